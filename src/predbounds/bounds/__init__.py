@@ -1,0 +1,1 @@
+"""Numbers in, Certificate out. Needs only NumPy and scipy.special."""

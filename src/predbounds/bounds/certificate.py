@@ -1,0 +1,192 @@
+"""The one result type: a guarantee, what it speaks of, and what it assumes."""
+
+import html
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING, dataclass, field, fields, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from typing import Any, Self
+
+import numpy as np
+
+from .checks import check_count, check_errors, check_number, check_option, check_tried
+
+IID = "The examples are independent draws from the distribution that the classifier will face."
+STOCHASTIC = "The bound is on a classifier drawn afresh for each prediction, and does not bound predict()."
+# These posteriors are symmetric about their mean: wherever the mean errs, half of the draws do too.
+_SYMMETRIC_POSTERIORS = ("margin", "Gaussian process")
+
+
+class Ingredients(Mapping[str, Any]):
+    """A read-only dictionary that pickles, and holds plain Python values only."""
+
+    def __init__(self, items: Mapping[str, Any]) -> None:
+        self._items = {name: _plain(value) for name, value in items.items()}
+
+    def __getitem__(self, name: str) -> Any:
+        return self._items[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __repr__(self) -> str:
+        return repr(self._items)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Certificate:
+    """With probability at least 1 − delta over the sample, lower ≤ true error ≤ upper.
+
+    `m`, `errors` and `error_rate` describe the counted rows only; `errors` is None unless it is a
+    count. `delta` is always the caller's: a choice among candidates is paid for through `tried`.
+    """
+
+    upper: float
+    lower: float = 0.0
+    two_sided: bool = False
+    delta: float
+    tried: int = 1
+    m: int
+    errors: int | None = None
+    error_rate: float = None  # type: ignore[assignment]  # errors / m when left out
+    theorem: str
+    method: str = "exact"
+    ingredients: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    classifier: str = "deterministic"
+    assumptions: tuple[str, ...] = (IID,)
+
+    def __post_init__(self) -> None:
+        m = check_count("m", self.m, low=1)
+        errors = None if self.errors is None else check_errors(self.errors, m)[0]
+        if errors is None and self.error_rate is None:
+            raise ValueError("A Certificate needs errors or error_rate.")
+        rate = errors / m if errors is not None and self.error_rate is None else self.error_rate
+        upper = check_number("upper", self.upper, 0, 1)
+        assumptions = (self.assumptions,) if isinstance(self.assumptions, str) else self.assumptions
+        checked = {
+            "upper": upper,
+            "lower": check_number("lower", self.lower, 0, upper),
+            "two_sided": bool(self.two_sided),
+            "delta": check_number("delta", self.delta, 0, 1),
+            "tried": check_tried(self.tried),
+            "m": m,
+            "errors": errors,
+            "error_rate": check_number("error_rate", rate, 0, 1),
+            "ingredients": Ingredients(self.ingredients),
+            "classifier": check_option("classifier", self.classifier, ("deterministic", "stochastic")),
+            "assumptions": tuple(assumptions),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+        if self.delta == 0:
+            raise ValueError("delta (0) must be in (0, 1]: no sample gives certainty.")
+        if self.lower > 0 and not self.two_sided:
+            raise ValueError(f"lower ({self.lower}) must be 0 unless two_sided=True.")
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field, ready for `json.dumps`."""
+        values = {f.name: getattr(self, f.name) for f in fields(self)}
+        return values | {"ingredients": dict(self.ingredients), "assumptions": list(self.assumptions)}
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Self:
+        """The inverse of `to_dict`. Other keys, such as those that the commands add, are passed over."""
+        for f in fields(cls):
+            if f.name not in values and f.default is MISSING and f.default_factory is MISSING:
+                raise ValueError(f"The certificate lacks its {f.name!r} field.")
+        return cls(**{f.name: values[f.name] for f in fields(cls) if f.name in values})
+
+    def deterministic(self) -> Self:
+        """The certificate that bounds `predict`: this one, or twice a margin bound."""
+        if self.classifier == "deterministic":
+            return self
+        if self.theorem not in _SYMMETRIC_POSTERIORS:
+            raise ValueError(
+                f"The {self.theorem} bound is on a stochastic classifier, and no bound on a deterministic "
+                "one follows from it. Test that classifier on fresh rows, with holdout or score."
+            )
+        return replace(
+            self,
+            upper=min(1.0, 2 * self.upper),
+            lower=0.0,
+            two_sided=False,
+            classifier="deterministic",
+            ingredients={**self.ingredients, "stochastic_upper": self.upper},
+            assumptions=tuple(a for a in self.assumptions if a != STOCHASTIC),
+        )
+
+    def __str__(self) -> str:
+        given = "; ".join(a[:1].lower() + a[1:].rstrip(".") for a in self.assumptions if a != STOCHASTIC)
+        sentence = f"{self._claim()}, by the {self._evidence()}"
+        if given:
+            sentence += f", assuming that {given}"
+        return sentence + (" (this does not bound predict())." if STOCHASTIC in self.assumptions else ".")
+
+    def _repr_html_(self) -> str:
+        items = "".join(f"<li>{html.escape(a)}</li>" for a in self.assumptions)
+        claim, evidence = html.escape(self._claim()), html.escape(self._evidence())
+        # The two classes keep MathJax from reading a user's dollar signs as mathematics.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<p><b>{claim}</b>, by the {evidence}.</p><ul>{items}</ul></div>"
+        )
+
+    def _claim(self) -> str:
+        subject = "stochastic classifier's true error" if self.classifier == "stochastic" else "true error"
+        high, low = percent(self.upper, up=True), percent(self.lower, up=False)
+        if self.two_sided:
+            claim = f"between {low}% and {high}% (accuracy between {100 - high}% and {100 - low}%)"
+        else:
+            claim = f"at most {high}% (accuracy at least {100 - high}%)"
+        if self.upper == 1 and self.lower == 0:
+            claim += ", which is vacuous"
+        return f"With {confidence(self.delta)}, the {subject} is {claim}"
+
+    def _evidence(self) -> str:
+        if self.errors is not None:
+            facts = [f"{self.errors:,} error{'s' * (self.errors != 1)} in {self.m:,} examples"]
+        else:
+            doubled = "stochastic_upper" in self.ingredients
+            facts = [f"{'stochastic ' * doubled}error rate {self.error_rate:.2%} on {self.m:,} examples"]
+            facts += ["bound doubled"] * doubled
+        if isinstance(self.ingredients.get("bits"), int | float):
+            facts.append(f"{self.ingredients['bits']:.1f} bits")
+        if isinstance(self.ingredients.get("kl"), int | float):
+            facts.append(f"KL {self.ingredients['kl']:.1f} nats")
+        if self.tried > 1:
+            facts.append(f"delta shared among {self.tried:,}")
+        sides = "two-sided" if self.two_sided else "one-sided"
+        return f"{sides} {self.theorem} bound ({self.method}; {', '.join(facts)})"
+
+
+def percent(p: float, *, up: bool) -> Decimal:
+    """100·p rounded outward, to two decimals or to three significant digits if that is finer."""
+    exact = Decimal(repr(float(p))).scaleb(2)
+    places = 2 if p == 0 else min(max(2, 2 - exact.adjusted()), 6)
+    rounded = exact.quantize(Decimal(1).scaleb(-places), ROUND_CEILING if up else ROUND_FLOOR)
+    return rounded if rounded else Decimal(0)
+
+
+def confidence(delta: float) -> str:
+    """1 − δ in words, never rounded up."""
+    level = (100 - Decimal(repr(delta)).scaleb(2)).quantize(Decimal("0.0001"), ROUND_FLOOR)
+    return (
+        f"{level.normalize():f}% confidence (delta = {delta:g})"
+        if delta >= 1e-6
+        else f"confidence 1 - {delta!r}"
+    )
+
+
+def candidates_fixed(tried: int) -> tuple[str, ...]:
+    """The assumption that best-of-N needs. A model built from the others' scores is not covered."""
+    if tried == 1:
+        return ()
+    return (f"All {tried:,} candidates, and their number, were fixed before any was scored.",)

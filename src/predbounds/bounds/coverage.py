@@ -1,0 +1,36 @@
+"""How often an interval holds, computed exactly, and the two-sigma interval that often does not."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import gammaln, xlog1py, xlogy
+
+from .checks import Floats, check_errors, check_numbers
+
+
+def two_sigma_interval(errors: int, m: int) -> tuple[float, float]:
+    """The customary k/m ± 2s/√m, with s² the unbiased variance of the losses. It guarantees nothing.
+
+    It is left unclipped, so that it shows its faults: no width at k = 0, and ends outside [0, 1].
+    """
+    k, m = check_errors(errors, m)
+    if m < 2:
+        raise ValueError("m (1) must be at least 2: one example has no sample variance.")
+    rate = k / m
+    radius = 2 * math.sqrt(rate * (1 - rate) / (m - 1))
+    return rate - radius, rate + radius
+
+
+def coverage(true_error: ArrayLike, *, upper: ArrayLike, lower: ArrayLike = 0) -> Floats:
+    """The probability that lower[k] ≤ true_error ≤ upper[k], when k is binomial.
+
+    `upper` lists the bound for each k = 0, …, m. The result is a finite sum, with no sampling.
+    """
+    p = check_numbers("true_error", true_error, 0, 1)[..., None]
+    high, low = check_numbers("upper", upper, -math.inf), check_numbers("lower", lower, -math.inf)
+    if high.ndim != 1 or len(high) < 2 or low.shape not in ((), high.shape):
+        raise ValueError("upper, and lower if given, must list one bound for each k = 0, ..., m.")
+    m, k = len(high) - 1, np.arange(len(high))
+    log_mass = gammaln(m + 1) - gammaln(k + 1) - gammaln(m - k + 1) + xlogy(k, p) + xlog1py(m - k, -p)
+    return np.minimum(np.sum(np.exp(log_mass) * ((low <= p) & (p <= high)), axis=-1), 1)

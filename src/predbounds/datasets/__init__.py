@@ -1,0 +1,1 @@
+"""Schemas, the shipped data sets, and the reader for users' files."""

@@ -1,0 +1,85 @@
+"""What one cell of a table means: a value's text, a number, or nothing.
+
+Each rule looks at one cell alone, so no rule carries information from one row to another.
+"""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..bounds.checks import Floats
+
+MISSING = "?"
+# In a numeric column these words mark a gap. In any other column they are ordinary values.
+GAP_WORDS = frozenset({"?", "", "na", "n/a", "#n/a", "nan", "null", "none"})
+
+
+def text(value: Any) -> str:
+    """The name of a categorical value: 1 and 1.0 are "1"; None, NaN and "" are "?"."""
+    if isinstance(value, str):
+        return value or MISSING
+    if pd.isna(value) is True or value is pd.NaT:
+        return MISSING
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def number(value: Any) -> float | None:
+    """The cell as a number, NaN for a gap, or None if it is anything else."""
+    if isinstance(value, bool | np.bool_):
+        return None
+    if isinstance(value, Real):
+        return float(value)
+    word = text(value).strip()
+    if word.lower() in GAP_WORDS:
+        return math.nan
+    try:
+        parsed = float(word)
+    except ValueError:
+        return None
+    return parsed if math.isfinite(parsed) and "_" not in word else None
+
+
+def distinct(column: Any) -> tuple[np.ndarray, list[Any]]:
+    """A column's distinct cells, with None for its gaps, and each row's index among them."""
+    try:
+        index, values = pd.factorize(column)
+    except TypeError:
+        raise TypeError(
+            "Each cell of the argument must be a string or a number, but a column holds lists or dictionaries."
+        ) from None
+    cells = values.tolist()
+    return (index % (len(cells) + 1), [*cells, None]) if (index < 0).any() else (index, cells)
+
+
+def numbers(column: pd.Series) -> tuple[Floats, list[Any]]:
+    """A column as floats, and the distinct cells that were not numbers. Those become NaN."""
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(dtype=float, na_value=np.nan), []
+    index, cells = distinct(column)
+    parsed = [number(cell) for cell in cells]
+    strays = [cell for cell, x in zip(cells, parsed, strict=True) if x is None]
+    return np.array(parsed, dtype=float)[index], strays
+
+
+def positions(column: Any, listed: Sequence[Any]) -> tuple[np.ndarray, list[Any]]:
+    """Each cell's position in `listed`, and the distinct cells that it lacks. Those get len(listed)."""
+    by_text = {text(value): i for i, value in enumerate(listed)}
+    index, cells = distinct(column)
+    found = [by_text.get(text(cell)) for cell in cells]
+    if None in found:  # a listed "05" is the 5 that pandas made of it
+        by_number = {x: i for i, value in enumerate(listed) if (x := number(value)) is not None}
+        found = [by_number.get(number(c)) if i is None else i for c, i in zip(cells, found, strict=True)]  # type: ignore[arg-type]
+    strays = [cell for cell, i in zip(cells, found, strict=True) if i is None]
+    return np.array([len(listed) if i is None else i for i in found], dtype=np.intp)[index], strays
+
+
+def listing(column: Any) -> list[Any]:
+    """A column's distinct values, in an order that does not depend on the order of its rows."""
+    named = {text(cell): cell for cell in distinct(column)[1]}
+    return [MISSING if name == MISSING else named[name] for name in sorted(named)]

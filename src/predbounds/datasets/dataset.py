@@ -1,0 +1,59 @@
+"""A labelled table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..bounds.checks import check_count
+from . import cells
+from .schema import Schema, as_frame
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Features `X` and labels `y`. `schema` is None unless one was fixed apart from these rows."""
+
+    X: pd.DataFrame
+    y: pd.Series
+    schema: Schema | None = None
+    credit: str = ""
+    name: str = "data"
+
+    def __post_init__(self) -> None:
+        X, y = as_frame(self.X), pd.Series(self.y)
+        if len(X) != len(y):
+            raise ValueError(f"X has {len(X)} rows, but y has {len(y)} labels. Give one label for each row.")
+        object.__setattr__(self, "X", X.reset_index(drop=True))
+        object.__setattr__(self, "y", y.reset_index(drop=True))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Dataset {self.name}: {len(self)} rows, {self.X.shape[1]} columns, {self.y.nunique()} classes>"
+        )
+
+    def take(self, rows: Any) -> Self:
+        """The rows at these positions, or under this mask."""
+        rows = np.asarray(rows)
+        return replace(self, X=self.X.iloc[rows], y=self.y.iloc[rows])
+
+    def sample(self, m: int, random_state: Any = None) -> Self:
+        """m rows drawn at random, without replacement and without stratifying."""
+        m = check_count("m", m, 1, len(self))
+        return self.take(np.random.default_rng(random_state).permutation(len(self))[:m])
+
+    def relabel(self, new_class: Callable[[Any], Any]) -> Self:
+        """Map each class to a new one. Rows whose class maps to None are left out."""
+        old = self.schema.classes if self.schema else cells.listing(self.y)
+        new = [new_class(c) for c in old]
+        y = pd.Series([new[i] for i in cells.positions(self.y, old)[0]], name=self.y.name, dtype=object)
+        schema = self.schema and replace(
+            self.schema, classes=[c for c in dict.fromkeys(new) if c is not None]
+        )
+        kept = y.notna()
+        return replace(self, X=self.X[kept], y=y[kept].infer_objects(), schema=schema)

@@ -1,0 +1,205 @@
+"""The columns, their values and the classes: part of the prior, so never read off the counted rows."""
+
+import math
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from . import cells
+
+NUMERIC = "numeric"
+
+CLOSED = "The schema's lists of values and classes are complete, and were fixed before the sample."
+OPEN = "The schema was inferred from rows that were set aside at random and not counted."
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Each column is "numeric" or a list of values; `ordered` names the lists whose order matters.
+
+    A closed schema claims that its lists are complete. In an open one (`closed=False`) every list
+    has one more value, "other", which takes all that it does not name.
+    """
+
+    columns: Mapping[str, Any]
+    classes: Sequence[Any]
+    ordered: Sequence[str] = ()
+    _: KW_ONLY
+    closed: bool = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.columns, Mapping):
+            raise ValueError('columns must map each name to "numeric" or to a list of values.')
+        columns = {
+            str(name): NUMERIC if isinstance(v, str) and v == NUMERIC else _values(f"columns[{name!r}]", v)
+            for name, v in self.columns.items()
+        }
+        ordered = (self.ordered,) if isinstance(self.ordered, str) else tuple(map(str, self.ordered))
+        for name in ordered:
+            if columns.get(name, NUMERIC) == NUMERIC:
+                raise ValueError(f"ordered names {name!r}, which is not a column with a list of values.")
+        object.__setattr__(self, "columns", columns)
+        object.__setattr__(self, "classes", _values("classes", self.classes))
+        object.__setattr__(self, "ordered", ordered)
+
+    def __repr__(self) -> str:
+        kind = "closed" if self.closed else "open"
+        return f"<{kind} Schema: {len(self.columns)} columns, {len(self.classes)} classes>"
+
+    @classmethod
+    def infer(cls, X: Any, y: Any) -> Self:
+        """The closed schema that lists what occurs in X and y. The caller vouches that it is complete."""
+        frame = as_frame(X).infer_objects()
+        columns: dict[str, Any] = {}
+        ordered = []
+        for name, column in frame.items():
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                gaps = column.isna().any() and cells.MISSING not in column.cat.categories
+                columns[name] = [*column.cat.categories, *[cells.MISSING] * bool(gaps)]
+                ordered += [name] * bool(column.cat.ordered)
+            else:
+                columns[name] = NUMERIC if column.dtype.kind in "iuf" else cells.listing(column)
+        return cls(columns, cells.listing(pd.Series(np.ravel(y))), ordered)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    @property
+    def sizes(self) -> list[int]:
+        """How many values each column has, "other" included; 0 for a numeric column."""
+        return [0 if v == NUMERIC else len(v) + (not self.closed) for v in self.columns.values()]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The arguments that rebuild this schema, ready for `json.dumps`."""
+        columns = {name: v if v == NUMERIC else list(v) for name, v in self.columns.items()}
+        return {
+            "columns": columns,
+            "classes": list(self.classes),
+            "ordered": list(self.ordered),
+            "closed": self.closed,
+        }
+
+    def encode(self, X: Any, *, strict: bool = False) -> list[np.ndarray]:
+        """One array for each column: floats, or positions in its list of values.
+
+        An unlisted value is "other" if the schema is open, and else the first listed value. Text in
+        a numeric column is NaN. `strict` is for counted rows, where a closed schema must cover all.
+        """
+        frame = self._align(X)
+        encoded = []
+        for name, listed in self.columns.items():
+            column, strays = (
+                cells.numbers(frame[name]) if listed == NUMERIC else cells.positions(frame[name], listed)
+            )
+            if strays and strict and self.closed:
+                raise ValueError(
+                    f"Column {name!r} holds {cells.text(strays[0])!r:.60}, which the schema does not allow. "
+                    "Add it to the schema, or give no schema."
+                )
+            if listed == NUMERIC and np.isinf(column).any():
+                raise ValueError(
+                    f"Column {name!r} holds infinity. Replace it with a large number, or with NaN."
+                )
+            if strays and listed == NUMERIC:
+                warnings.warn(
+                    f"Column {name!r} is taken as numeric, so text such as {strays[0]!r:.60} counts as missing. "
+                    "To keep it as a value, give a schema or make the column a pandas category.",
+                    stacklevel=2,
+                )
+            elif strays and self.closed:
+                column[column == len(listed)] = 0
+            encoded.append(column)
+        return encoded
+
+    def encode_labels(self, y: Any) -> np.ndarray:
+        """Positions in `classes`. A class that an open schema lacks gets len(classes): always an error."""
+        labels, strays = cells.positions(pd.Series(y), self.classes)
+        if strays and self.closed:
+            raise ValueError(
+                f"y holds the class {cells.text(strays[0])!r:.60}, which the schema does not list. "
+                "Add it to the schema, or give no schema."
+            )
+        return labels
+
+    def _align(self, X: Any) -> pd.DataFrame:
+        """X under the schema's names: a DataFrame is matched by name, an array by position."""
+        frame = as_frame(X)
+        unnamed = list(frame.columns) == _default_names(frame.shape[1])
+        if set(frame.columns) == set(self.columns):
+            return frame
+        if frame.shape[1] == len(self.columns) and (
+            unnamed or self.names == _default_names(len(self.columns))
+        ):
+            return frame.set_axis(self.names, axis=1)
+        lacking = [name for name in self.columns if name not in frame.columns]
+        extra = [name for name in frame.columns if name not in self.columns]
+        raise ValueError(
+            f"X must have exactly the schema's {len(self.columns)} columns. "
+            f"It lacks {lacking[:8]} and adds {extra[:8]}."
+        )
+
+
+def draw_set_aside(m: int, seed: int, size: int | None = None) -> np.ndarray:
+    """The rows that may shape the prior, and so are not counted: by default about 2√m, at most half.
+
+    Saved certificates rely on this draw. RandomState's stream is the one that NumPy never changes.
+    """
+    size = min(math.ceil(2 * math.sqrt(m)), m // 2) if size is None else size
+    return np.random.RandomState(seed).permutation(m)[:size]
+
+
+def open_schema(X: pd.DataFrame, y: Any) -> Schema:
+    """The open schema that the set-aside rows X and y suggest.
+
+    A column is numeric if these rows hold numbers. Its dtype is no guide: pandas chose that from all rows.
+    """
+    columns: dict[str, Any] = {}
+    for name, column in X.items():
+        values, strays = cells.numbers(column)
+        numeric = not (strays or np.isnan(values).all() or isinstance(column.dtype, pd.CategoricalDtype))
+        columns[name] = NUMERIC if numeric else cells.listing(column)
+    return Schema(columns, cells.listing(pd.Series(y)), closed=False)
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """X as a DataFrame with distinct text names. Unnamed columns are x0, x1, and so on."""
+    if not isinstance(X, pd.DataFrame):
+        names = getattr(X, "columns", None)  # another library's frame
+        array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
+        if array.ndim != 2:
+            raise ValueError(
+                f"X must be a table of rows and columns, not have shape {array.shape}. "
+                "Reshape your data, with X.reshape(-1, 1) for a single column."
+            )
+        X = pd.DataFrame(array, columns=names)
+    if list(X.columns) == list(range(X.shape[1])):
+        return X.set_axis(_default_names(X.shape[1]), axis=1)
+    frame = X if all(isinstance(name, str) for name in X.columns) else X.rename(columns=str)
+    if not frame.columns.is_unique:
+        raise ValueError(
+            f"X has two columns named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one."
+        )
+    return frame
+
+
+def _default_names(count: int) -> list[str]:
+    return [f"x{j}" for j in range(count)]
+
+
+def _values(name: str, values: Any) -> tuple[Any, ...]:
+    """A list of distinct values, each a plain string, number or boolean."""
+    if isinstance(values, str | set | frozenset) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be a list of values, not {values!r:.60}.")
+    plain = [v.item() if isinstance(v, np.number | np.bool_ | np.str_) else v for v in values]
+    texts = [cells.text(v) for v in plain]
+    if not plain or len(set(texts)) < len(texts):
+        raise ValueError(f"{name} must list at least one value, and none twice.")
+    return tuple(
+        v if isinstance(v, str | int | float) and t != cells.MISSING else t
+        for v, t in zip(plain, texts, strict=True)
+    )

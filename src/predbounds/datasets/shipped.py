@@ -1,0 +1,59 @@
+"""The data sets and published tables that come with the library."""
+
+import hashlib
+import io
+import json
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from .._files import shipped_folder
+from ..bounds.checks import check_option
+from .dataset import Dataset
+from .schema import NUMERIC, Schema
+
+_TUTORIAL_SETS = 13  # the manifest lists them first
+
+
+@cache
+def manifest() -> dict[str, Any]:
+    return json.loads((shipped_folder("data") / "manifest.json").read_text(encoding="utf-8"))
+
+
+def list_datasets() -> pd.DataFrame:
+    """The shipped data sets by name: size, credit, caveats, and whether the tutorial's trees used them."""
+    rows = {
+        name: {
+            "title": entry["title"],
+            "rows": entry["rows"],
+            "columns": len(entry["columns"]),
+            "classes": len(entry["classes"]),
+            "tutorial": position < _TUTORIAL_SETS,
+            "credit": entry["credit"],
+            "note": entry["note"],
+        }
+        for position, (name, entry) in enumerate(manifest().items())
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("dataset")
+
+
+def load_shipped(name: str) -> Dataset:
+    """One shipped data set, after verifying its checksum. The manifest, not a guess, gives the types."""
+    entry = manifest()[name]
+    path = shipped_folder("data") / f"{name}.csv"
+    content = path.read_bytes()
+    if hashlib.sha256(content).hexdigest() != entry["sha256"]:
+        raise ValueError(f"{path} does not match its checksum. Restore it from git, or reinstall predbounds.")
+    types = {column: float if values == NUMERIC else str for column, values in entry["columns"].items()}
+    table = pd.read_csv(io.BytesIO(content), dtype=types | {"class": str}, keep_default_na=False)
+    schema = Schema(entry["columns"], entry["classes"], entry["ordered"])
+    return Dataset(
+        table.drop(columns="class"), table["class"], schema, f"{entry['title']}: {entry['credit']}", name
+    )
+
+
+def load_published(name: str) -> pd.DataFrame:
+    """A table of published results by data set: "langford2005_trees", "langford2005_svm" or "later_svm"."""
+    tables = {path.stem: path for path in sorted((shipped_folder("data") / "published").glob("*.csv"))}
+    return pd.read_csv(tables[check_option("name", name, tables)], index_col="dataset")

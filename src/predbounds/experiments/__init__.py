@@ -1,0 +1,1 @@
+"""Procedures, the runner and the audit."""

@@ -1,0 +1,1 @@
+"""scikit-learn estimators that certify themselves, and protocols that certify any other."""

@@ -1,0 +1,1 @@
+"""The frozen tree, its codes, its saved form and verification. No learner is needed here."""

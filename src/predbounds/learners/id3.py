@@ -1,0 +1,88 @@
+"""The tutorial's learner: ID3, pruned by the Occam's razor bound."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from ..bounds.checks import check_option
+from ..datasets.schema import Schema
+from ..trees import microchoice
+from ..trees.tree import Tree
+from .growing import grow
+from .pruning import Grown, pruning_path, reduced_error_splits
+from .tree_learner import Sample, TreeLearner
+
+
+class ID3Classifier(TreeLearner):
+    """A multiway decision tree that certifies itself on its own training rows.
+
+    Parameters
+    ----------
+    pruning : "bound" takes the pruning with exactly the smallest bound. "reduced-error" grows on two
+        thirds of the rows and prunes on the rest. "none" keeps the whole tree.
+    code : None for the microchoice code, or a function (columns, classes, depth) that returns the
+        bits for each available column and for each class. It must be fixed before the sample.
+    delta, tried : the failure probability, and the number of such fits that you will choose among.
+    schema : a Schema fixed before the sample. With None it is inferred from about 2√m rows, which
+        `random_state` sets aside and the certificate does not count.
+
+    After `fit`: `certificate_`, `tree_`, `bits_`, `schema_`, `set_aside_` (row positions) and `seed_`.
+    """
+
+    def __init__(
+        self,
+        *,
+        pruning: str = "bound",
+        code: microchoice.Code | None = None,
+        delta: float = 0.05,
+        tried: int = 1,
+        schema: Schema | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.pruning = pruning
+        self.code = code
+        self.delta = delta
+        self.tried = tried
+        self.schema = schema
+        self.random_state = random_state
+
+    def _learn(self, sample: Sample) -> Tree:
+        check_option("pruning", self.pruning, ("bound", "reduced-error", "none"))
+        if self.code is not None and not callable(self.code):
+            raise ValueError(
+                f"code must be None or a function (columns, classes, depth), not {self.code!r:.60}."
+            )
+        schema, columns, labels, counted, _ = sample
+        growing = judging = np.arange(len(labels))
+        if self.pruning == "reduced-error":
+            judging, growing = np.split(
+                np.random.default_rng(self.seed_).permutation(growing), [len(labels) // 3]
+            )
+
+        grown = Grown(grow(columns, schema.sizes, labels, growing))
+        counts = grown.class_counts(
+            columns, labels, counted if self.pruning == "bound" else growing, len(schema.classes)
+        )
+        grown.label_by_majority(counts)
+        costs = microchoice.node_costs(
+            schema, grown.nodes, grown.children, grown.labels.tolist(), self.code or microchoice.uniform
+        )
+        self._grown, self._path = grown, pruning_path(grown, grown.leaf_errors(counts), *costs)
+
+        if self.pruning == "reduced-error":
+            counts = grown.class_counts(columns, labels, judging, len(schema.classes))
+            return self._tree(reduced_error_splits(grown, grown.leaf_errors(counts)))
+        step = (
+            np.argmin(sample.bound(self._path.errors, self._path.bits)) if self.pruning == "bound" else np.inf
+        )
+        return self._tree(self._path.opens_at <= step)
+
+    def pruning_path(self) -> Iterator[Tree]:
+        """Nested prunings of the grown tree, from one leaf to all of it, each the shortest for its errors."""
+        check_is_fitted(self, "certificate_")
+        return (self._tree(self._path.opens_at <= step) for step in range(len(self._path.bits)))
+
+    def _tree(self, splits: np.ndarray) -> Tree:
+        return Tree(self.schema_, self._grown.pruned(splits), self.code or "microchoice")

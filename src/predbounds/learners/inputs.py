@@ -1,0 +1,93 @@
+"""What every learner does first: check X and y as scikit-learn expects, and fix the randomness."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from ..bounds.checks import check_count
+from ..datasets import cells
+from ..datasets.schema import Schema, as_frame
+
+
+class TableClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier that takes raw columns: numbers, text and gaps."""
+
+    schema: Schema | None
+
+    def _read_training_set(self, X: Any, y: Any) -> tuple[pd.DataFrame, pd.Series]:
+        """Check X and y, and record `classes_` and the features' names."""
+        if self.schema is not None and not isinstance(self.schema, Schema):
+            raise ValueError(f"schema must be a Schema or None, not {type(self.schema).__name__}.")
+        if self.schema is not None and not self.schema.closed:
+            raise ValueError(
+                "schema is an open one, inferred from another fit's rows, which may be among these. "
+                "Pass schema=None to infer it afresh, or a closed Schema that was fixed in advance."
+            )
+        frame = self._read_features(X, reset=True, y=y)
+        labels, classes = read_labels(y, len(frame))
+        if len(frame) < 2 and self.schema is None:
+            raise ValueError(
+                "X has 1 sample. With no schema at least 2 are needed, since some are set aside."
+            )
+        self.classes_ = classes
+        return frame, labels
+
+    def _read_features(self, X: Any, *, reset: bool = False, y: Any = "no_validation") -> pd.DataFrame:
+        if not reset:
+            check_is_fitted(self, "certificate_")
+        names = list(getattr(self, "feature_names_in_", ()))
+        if (
+            isinstance(X, pd.DataFrame)
+            and not reset
+            and names
+            and sorted(map(str, X.columns)) == sorted(names)
+        ):
+            X = X[names]
+        if isinstance(X, list | tuple):
+            X = np.array(X, dtype=object)  # NumPy would turn a mixed row's numbers into text
+        if not hasattr(X, "columns") or 0 in X.shape:
+            X = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+        frame = as_frame(X)
+        validate_data(self, X, y, reset=reset, skip_check_array=True)
+        return frame
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+def read_labels(y: Any, rows: int) -> tuple[pd.Series, np.ndarray]:
+    """y as a Series of class labels, and its sorted classes."""
+    labels = y if isinstance(y, pd.Series) else pd.Series(column_or_1d(y, warn=True))
+    if len(labels) != rows:
+        raise ValueError(f"X has {rows} rows, but y has {len(labels)} labels. Give one label for each row.")
+    found = cells.distinct(labels)[1]
+    if any(label is None for label in found):
+        raise ValueError("y contains NaN or None. Label those rows, or leave them out.")
+    if any(isinstance(label, float) and not label.is_integer() for label in found):
+        raise ValueError("Unknown label type: y is continuous. These bounds are for classes: bin y first.")
+    if len({isinstance(label, str) for label in found}) > 1:
+        raise ValueError("Unknown label type: y mixes text and numbers. Convert it with y.astype(str).")
+    return labels, np.array(sorted(found), dtype=object if isinstance(found[0], str) else None)
+
+
+def draw_seed(random_state: Any) -> int:
+    """One recordable seed, from an integer, a NumPy generator or None."""
+    if isinstance(random_state, Integral):
+        return check_count("random_state", random_state, high=2**32 - 1)
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def seeded_clone(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, with `seed` wherever its random_state, or that of a pipeline's step, was None."""
+    copy = clone(estimator)
+    unset = [k for k, v in copy.get_params().items() if k.split("__")[-1] == "random_state" and v is None]
+    return copy.set_params(**dict.fromkeys(unset, seed)) if unset else copy

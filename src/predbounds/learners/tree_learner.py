@@ -1,0 +1,67 @@
+"""What the two tree learners share: the schema, the counted rows, the certificate and prediction."""
+
+import math
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ..bounds.binomial import invert_tail
+from ..bounds.checks import Floats, check_delta, check_tried
+from ..datasets import cells
+from ..datasets.schema import Schema, draw_set_aside, open_schema
+from ..trees.claim import certify_tree
+from ..trees.tree import Tree
+from .inputs import TableClassifier, draw_seed
+
+
+class Sample(NamedTuple):
+    """The training set as the schema encodes it, and the bound that a tree is chosen by."""
+
+    schema: Schema
+    columns: list[np.ndarray]
+    labels: np.ndarray
+    counted: np.ndarray
+    log_delta: float  # ln(δ / tried)
+
+    def bound(self, errors: Any, bits: Any) -> Floats:
+        return invert_tail(
+            errors, len(self.counted), self.log_delta - np.log(2) * np.asarray(bits), upper=True
+        )
+
+
+class TreeLearner(TableClassifier):
+    delta: float
+    tried: int
+    random_state: Any
+
+    def _learn(self, sample: Sample) -> Tree:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn a tree, and certify it on the same rows."""
+        delta, tried = check_delta(self.delta), check_tried(self.tried)
+        frame, targets = self._read_training_set(X, y)
+        self.seed_ = draw_seed(self.random_state)
+        if self.schema is None:
+            self.set_aside_ = draw_set_aside(len(frame), self.seed_)
+            self.schema_ = open_schema(frame.iloc[self.set_aside_], targets.iloc[self.set_aside_])
+        else:
+            self.set_aside_, self.schema_ = np.arange(0), self.schema
+        columns, labels = self.schema_.encode(frame, strict=True), self.schema_.encode_labels(targets)
+        counted = np.delete(np.arange(len(frame)), self.set_aside_)
+
+        self.tree_ = self._learn(
+            Sample(self.schema_, columns, labels, counted, np.log(delta) - math.log(tried))
+        )
+        self.bits_ = self.tree_.bits
+        self.certificate_ = certify_tree(self.tree_, columns, labels, counted, delta, tried)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class of each row, in the type that y had."""
+        frame = self._read_features(X)
+        chosen = self.tree_.classify(self.schema_.encode(frame), np.arange(len(frame)))
+        # Leaves name only classes that occur in y, so each has its twin in classes_.
+        twin = np.zeros(len(self.schema_.classes) + 1, dtype=int)
+        twin[cells.positions(self.classes_, self.schema_.classes)[0]] = np.arange(len(self.classes_))
+        return self.classes_[twin[chosen]]

@@ -1,0 +1,211 @@
+"""Searching for the tree with the smallest Occam bound.
+
+At a price in bits for each error, a tree's cost adds over its subtrees, so subproblems can be
+solved once and remembered. The best tree is the cheapest at some price (see `pruning_path`).
+The search is free: under one fixed code, the bound holds for every tree at once.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..trees.nodes import Leaf, Node, ThresholdSplit, branches
+from ..trees.thresholds import cheapest_threshold, threshold_bits
+from ..trees.tree import Tree
+from .splits import Split, SplitFinder
+from .tree_learner import Sample
+
+# (lookahead, width). A lookahead of 0 is greedy; one of n judges `width` splits by lookaheads of n − 1.
+_ROUNDS = ((1, 2), (1, 5), (1, 16), (2, 3), (2, 6), (2, 16), (3, 8), (4, 16))
+_WIDEST = max(width for _, width in _ROUNDS)
+_BUDGET = 40_000_000  # work is counted, not timed, so every machine finds the same tree
+_VISIT = 25  # the work of one step of the search that needs no histogram
+_DEEPEST = 150
+
+
+class Plan(NamedTuple):
+    """A subtree: a leaf, or a split with a plan for each child."""
+
+    errors: int
+    bits: float
+    region: "Region"
+    split: Split | None = None
+    children: tuple["Plan", ...] = ()
+
+
+class Region:
+    """A subproblem: the rows whose values are all live. Many paths lead to the same one."""
+
+    def __init__(self, rows: np.ndarray, live: bytes, counts: np.ndarray, leaf_bits: float) -> None:
+        self.rows, self.live, self.counts = rows, live, counts
+        self.label = int(counts.argmax())
+        self.leaf = self.best = Plan(len(rows) - int(counts[self.label]), leaf_bits, self)
+        self.splits: list[Split] | None = None
+        self.children: dict[int, tuple[Region, Region]] = {}
+
+
+class TreeSearch:
+    def __init__(self, sample: Sample, effort: float) -> None:
+        self.sample, self.budget, self.work = sample, effort * _BUDGET, 0
+        self.classes = len(sample.schema.classes)
+        self.rows = sample.counted[sample.labels[sample.counted] < self.classes]
+        self.unlisted = len(sample.counted) - len(self.rows)  # errors whatever the tree
+        self.finder = SplitFinder(sample, self.rows)
+        self.leaf_bits = 1 + math.log2(self.classes)
+        self.sibling_saving = math.log2(self.classes / max(self.classes - 1, 1))
+        self.regions: dict[bytes, Region] = {}
+        counts = np.bincount(sample.labels[self.rows], minlength=self.classes)
+        self.root = self._region(
+            np.arange(len(self.rows), dtype=np.int32), np.ones(self.finder.starts[-1], bool), counts
+        )
+        self.best = self.root.leaf
+
+    def run(self) -> Tree:
+        # The bound has local minima, so first grow greedily at prices from a leaf's upward.
+        price = self._price() / 2
+        while price < 16 and self.work < self.budget / 8:
+            self._round(price, 0, 1)
+            price *= 2
+        for lookahead, width in _ROUNDS:
+            for markup in (1, 2):  # a dearer error draws out structure that pays only once it is complete
+                if self.work < self.budget / markup**3:
+                    self._round(markup * self._price(), lookahead, width)
+        tree = Tree(self.sample.schema, tuple(self._nodes(self.best)), "subsets")
+        return self._polish(tree)
+
+    def _bound(self, plan: Plan) -> float:
+        return float(self.sample.bound(plan.errors + self.unlisted, plan.bits))
+
+    def _price(self) -> float:
+        """How many bits the bound would trade for one error, at the best tree so far."""
+        k, bits = self.best.errors + self.unlisted, self.best.bits
+        fewer, more = max(k - 1, 0), min(k + 1, len(self.sample.counted))
+        low, high, here, longer = self.sample.bound([fewer, more, k, k], [bits, bits, bits, bits + 1])
+        return round(min(max((high - low) / (more - fewer) / max(longer - here, 1e-15), 1e-3), 32), 5)
+
+    def _round(self, price: float, lookahead: int, width: int) -> None:
+        self.price, self.width = price, width
+        self.solved: dict[Region, int] = {}
+        self.best = min(self.best, self._solve(self.root, lookahead, 0), key=self._bound)
+
+    def _cost(self, plan: Plan) -> float:
+        return plan.errors * self.price + plan.bits
+
+    def _solve(self, region: Region, lookahead: int, depth: int) -> Plan:
+        """The cheapest subtree that this lookahead finds, or any cheaper one that is already known."""
+        if self.solved.get(region, -1) >= lookahead:
+            return region.best
+        self.solved[region] = lookahead
+        self.work += _VISIT
+        region.best = min(region.leaf, region.best, key=self._cost)
+        hopeless = self._cost(region.best) <= 1 + self.leaf_bits  # no split is that cheap
+        if hopeless or not region.leaf.errors or self.work > self.budget or depth > _DEEPEST:
+            return region.best
+        if region.splits is None:
+            region.splits, work = self.finder.find(region.rows, self._live(region), region.counts, _WIDEST)
+            self.work += work + 1500
+        splits = region.splits
+        if not splits:
+            return region.best
+
+        stump = min(range(len(splits)), key=lambda s: splits[s].errors * self.price + splits[s].bits)
+        trials = [
+            self._try(region, s, max(lookahead - 1, 0), depth)
+            for s in range(min(self.width if lookahead else 1, len(splits)))
+        ]
+        if splits[stump].errors < region.leaf.errors:
+            trials.append(self._try(region, stump, None if lookahead == 0 else lookahead - 1, depth))
+        if lookahead:
+            known = [s for s, split in enumerate(splits) if split is region.best.split]
+            self._try(region, known[0] if known else min(trials)[1], lookahead, depth)
+        return region.best
+
+    def _try(self, region: Region, s: int, lookahead: int | None, depth: int) -> tuple[float, int]:
+        """Complete the region's split number s (with leaves if `lookahead` is None), and keep it if it is best."""
+        split = (region.splits or [])[s]
+        if split.bits + self.leaf_bits >= self._cost(region.best):
+            return math.inf, s
+        if s not in region.children:
+            region.children[s] = self._divide(region, split)
+        first, second = (
+            child.leaf if lookahead is None else self._solve(child, lookahead, depth + 1)
+            for child in region.children[s]
+        )
+        bits = split.bits + first.bits + second.bits
+        if first.split is None and second.split is None:
+            if first.region.label == second.region.label:
+                return self._cost(region.leaf) + split.bits, s
+            bits -= self.sibling_saving
+        plan = Plan(first.errors + second.errors, bits, region, split, (first, second))
+        if self._cost(plan) < self._cost(region.best) - 1e-9:
+            region.best = plan
+        return self._cost(plan), s
+
+    def _divide(self, region: Region, split: Split) -> tuple[Region, Region]:
+        start, end = self.finder.starts[split.column : split.column + 2]
+        goes_first = split.first[self.finder.bins[split.column][region.rows]]
+        self.work += 300 + len(region.rows) // 2
+        first, second = self._live(region), self._live(region)
+        first[start:end] &= split.first
+        second[start:end] &= ~split.first
+        return (
+            self._region(region.rows[goes_first], first, split.counts),
+            self._region(region.rows[~goes_first], second, region.counts - split.counts),
+        )
+
+    def _region(self, rows: np.ndarray, live: np.ndarray, counts: np.ndarray) -> Region:
+        key = np.packbits(live).tobytes()
+        if key not in self.regions:
+            can_split = self.finder.numeric.any() or np.count_nonzero(live) > len(self.finder.bins)
+            self.regions[key] = Region(rows, key, counts, self.leaf_bits - (not can_split))
+        return self.regions[key]
+
+    def _live(self, region: Region) -> np.ndarray:
+        return np.unpackbits(np.frombuffer(region.live, np.uint8), count=self.finder.starts[-1]).view(bool)
+
+    def _nodes(self, plan: Plan) -> list[Node]:
+        if plan.split is None:
+            return [Leaf(plan.region.label)]
+        node, swap = self.finder.as_node(plan.split, self._live(plan.region))
+        first, second = plan.children[::-1] if swap else plan.children
+        return [node, *self._nodes(first), *self._nodes(second)]
+
+    def _polish(self, tree: Tree) -> Tree:
+        """Move each threshold to its best place among the rows' exact values, since the search saw only bins."""
+        columns, labels, price = self.sample.columns, self.sample.labels, self._price()
+        nodes, reaching = list(tree.nodes), {0: self.rows}
+        for i, node in enumerate(tree.nodes):
+            rows = reaching.pop(i)
+            if isinstance(node, Leaf):
+                continue
+            x = columns[node.column][rows]
+            if isinstance(node, ThresholdSplit):
+                first, second = (
+                    tree.classify(columns, rows, child) != labels[rows] for child in tree.children[i]
+                )
+                node = nodes[i] = node._replace(
+                    threshold=_best_threshold(x, first * 1 - second, node.threshold, price)
+                )
+            branch = branches(node, x)
+            reaching.update({child: rows[branch == b] for b, child in enumerate(tree.children[i])})
+        polished = Tree(tree.schema, tuple(nodes), tree.code)
+
+        def bound(t: Tree) -> float:
+            errors = np.count_nonzero(t.classify(columns, self.rows) != labels[self.rows])
+            return float(self.sample.bound(errors + self.unlisted, t.bits))
+
+        return min(polished, tree, key=bound)
+
+
+def _best_threshold(x: np.ndarray, regret: np.ndarray, current: float, price: float) -> float:
+    """The threshold that costs least, when sending a row to the first child adds `regret` errors."""
+    matters = (regret != 0) & ~np.isnan(x)
+    values, rank = np.unique(x[matters], return_inverse=True)
+    errors = np.concatenate(([0], np.cumsum(np.bincount(rank, regret[matters], len(values)))))
+    edges = [*values.tolist(), math.inf]
+    gaps = np.argsort(errors[1:], kind="stable")[:256]
+    candidates = [current, *(cheapest_threshold(edges[g], edges[g + 1]) for g in gaps)]
+    return min(
+        candidates, key=lambda t: errors[np.searchsorted(values, t, side="right")] * price + threshold_bits(t)
+    )

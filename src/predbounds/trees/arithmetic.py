@@ -1,0 +1,85 @@
+"""Turning a sequence of choices into bits, and back: exact arithmetic coding.
+
+A code is written once, as calls to `choose`. The channel decides whether that counts the bits,
+writes them or reads them, so the length that is charged is the length of a real prefix code.
+"""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+
+Weights = int | Sequence[int]  # n equally likely options, or each option's relative weight
+
+
+class Counter:
+    """Adds up −log2 of the probability of each choice."""
+
+    def __init__(self) -> None:
+        self.bits = 0.0
+
+    def choose(self, weights: Weights, option: int) -> int:
+        """Record `option` and return it. A Reader ignores it, and returns the option that was written."""
+        _, width, total = _slot(weights, option)
+        self.bits += math.log2(total / width)
+        return option
+
+
+class Writer(Counter):
+    """Narrows the interval [low, low + width) / scale with each choice."""
+
+    def __init__(self) -> None:
+        self.low, self.width, self.scale = 0, 1, 1
+
+    def choose(self, weights: Weights, option: int) -> int:
+        start, width, total = _slot(weights, option)
+        self.low, self.width, self.scale = (
+            self.low * total + start * self.width,
+            self.width * width,
+            self.scale * total,
+        )
+        return option
+
+    def finish(self) -> str:
+        """The shortest bit string whose every continuation stays inside the interval."""
+        length = max(0, self.scale.bit_length() - self.width.bit_length() - 1)
+        while True:
+            word = -(-(self.low << length) // self.scale)
+            if (word + 1) * self.scale <= (self.low + self.width) << length:
+                return format(word, f"0{length}b") if length else ""
+            length += 1
+
+
+class Reader(Counter):
+    """Follows the interval that a bit string names."""
+
+    def __init__(self, bits: str) -> None:
+        if not isinstance(bits, str) or set(bits) - {"0", "1"}:
+            raise ValueError("bits must be a string of 0s and 1s, as encode() returns.")
+        self.width = Fraction(1, 1 << len(bits))
+        self.low = int(bits or "0", 2) * self.width
+
+    def choose(self, weights: Weights, option: int) -> int:
+        if isinstance(weights, int):
+            option = math.floor(self.low * weights)
+        else:
+            option, left = 0, self.low * sum(weights)
+            while left >= weights[option]:
+                left -= weights[option]
+                option += 1
+        start, width, total = _slot(weights, option)
+        self.low, self.width = (self.low * total - start) / width, self.width * total / width
+        if self.low + self.width > 1:
+            raise ValueError(
+                "bits ends before the tree does. It is cut short, or was made under another schema."
+            )
+        return option
+
+
+def _slot(weights: Weights, option: int) -> tuple[int, int, int]:
+    """The option's start and width, out of the total weight."""
+    if isinstance(weights, int):
+        if 0 <= option < weights:
+            return option, 1, weights
+    elif 0 <= option < len(weights) and weights[option]:
+        return sum(weights[:option]), weights[option], sum(weights)
+    raise ValueError("The tree makes a choice that its code rules out.")

@@ -1,0 +1,44 @@
+"""A tree's certificate. Learners and the verifier both get it from here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..bounds.certificate import IID, Certificate, candidates_fixed
+from ..bounds.occam import occam_bound
+from ..datasets.schema import CLOSED, OPEN
+from .tree import Tree
+
+FEATURES_FIXED = "The features were not fitted on, or chosen by looking at, these rows."
+CODE_FIXED = "The code lengths were fixed before the sample."
+
+
+def certify_tree(
+    tree: Tree,
+    columns: Sequence[np.ndarray],
+    labels: np.ndarray,
+    counted: np.ndarray,
+    delta: float,
+    tried: int,
+) -> Certificate:
+    """Run the frozen tree on the counted rows, and apply Occam's razor to its errors and its bits."""
+    errors = int(np.count_nonzero(tree.classify(columns, counted) != labels[counted]))
+    certificate = occam_bound(errors, len(counted), bits=tree.bits, delta=delta, tried=tried)
+    custom = not isinstance(tree.code, str)
+    return replace(
+        certificate,
+        ingredients={
+            "bits": tree.bits,
+            "code": "custom" if custom else tree.code,
+            "leaves": tree.n_leaves,
+            "set_aside": len(labels) - len(counted),
+        },
+        assumptions=(
+            IID,
+            CLOSED if tree.schema.closed else OPEN,
+            FEATURES_FIXED,
+            *[CODE_FIXED] * custom,
+            *candidates_fixed(certificate.tried),
+        ),
+    )

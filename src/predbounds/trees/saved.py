@@ -1,0 +1,148 @@
+"""A certificate that can be handed to a sceptic: saving it, and checking it with no learner."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._files import whole_file
+from ..bounds.certificate import Certificate
+from ..bounds.checks import check_count
+from ..datasets import cells
+from ..datasets.dataset import Dataset
+from ..datasets.loading import load_dataset
+from ..datasets.schema import Schema, draw_set_aside, open_schema
+from .claim import certify_tree
+from .tree import Tree
+
+FORMAT = "predbounds certificate"
+VERSION = 1
+_TOLERANCE = 1e-11  # relative: platforms round differently, and a bound moves outward by about 1e-12
+
+
+class RejectedClaim(ValueError):
+    """The file is well formed, but its claim does not follow from the data."""
+
+
+@dataclass(frozen=True)
+class SavedCertificate:
+    """A file's contents, unchecked. `seed` drew the set-aside rows; it is None under a closed schema."""
+
+    tree: Tree
+    certificate: Certificate
+    target: str | None
+    seed: int | None
+
+
+def save_certificate(estimator: Any, path: str | os.PathLike[str], *, target: str | None = None) -> None:
+    """Write a fitted tree learner's tree, schema and claim as versioned JSON.
+
+    `target` names the label column, so that `verify` can find it in a file.
+    """
+    tree = getattr(estimator, "tree_", None)
+    if not isinstance(tree, Tree):
+        raise ValueError(
+            "estimator must be a fitted ID3Classifier or OccamTreeClassifier: only trees can be saved."
+        )
+    if not isinstance(tree.code, str):
+        raise ValueError(
+            "A tree in your own code cannot be saved, as a verifier could not recompute its bits."
+        )
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "target": target,
+        "seed": None if tree.schema.closed else estimator.seed_,
+        "certificate": estimator.certificate_.to_dict(),
+        "schema": tree.schema.to_dict(),
+        "tree": tree.to_dict(),
+    }
+    with whole_file(path) as draft:
+        draft.write_text(json.dumps(document, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def load_certificate(path: str | os.PathLike[str]) -> SavedCertificate:
+    """Read a saved certificate's `.tree`, `.certificate`, `.target` and `.seed`. Only `verify` checks them."""
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f"{path} is not a saved certificate. Make one with `predbounds certify --save`.")
+    if document.get("version") != VERSION:
+        raise ValueError(
+            f"{path} has format version {document.get('version')!r}, and this release reads {VERSION}. "
+            "Upgrade predbounds."
+        )
+    try:
+        schema = Schema(**document["schema"])
+        return SavedCertificate(
+            Tree.from_dict(document["tree"], schema),
+            Certificate.from_dict(document["certificate"]),
+            None if document["target"] is None else str(document["target"]),
+            None if schema.closed else check_count("seed", document["seed"], high=2**32 - 1),
+        )
+    except (AttributeError, KeyError, TypeError, ValueError) as fault:
+        cause = f"It lacks the field {fault}." if isinstance(fault, KeyError) else fault
+        raise ValueError(f"{path} is damaged; save it again. {cause}") from None
+
+
+def verify(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[str]) -> Certificate:
+    """Recompute a saved certificate's bits, errors and bound from `data`, and return the result.
+
+    Raises RejectedClaim, a ValueError, if the saved claim does not follow.
+    """
+    saved = load_certificate(path)
+    dataset = data if isinstance(data, Dataset) else load_dataset(data, target=saved.target)
+    schema, claim = saved.tree.schema, saved.certificate
+    try:
+        counted = _counted_rows(saved, dataset)
+        columns, labels = schema.encode(dataset.X, strict=True), schema.encode_labels(dataset.y)
+    except ValueError as fault:
+        raise RejectedClaim(f"The schema does not fit the data. {fault}") from None
+    actual = certify_tree(saved.tree, columns, labels, counted, claim.delta, claim.tried)
+
+    claimed, found = claim.to_dict() | dict(claim.ingredients), actual.to_dict() | dict(actual.ingredients)
+    for name in ("m", "errors", "error_rate", "bits", "two_sided", "theorem", "method", "classifier"):
+        a, b = claimed.get(name), found[name]
+        if not (abs(a - b) <= _TOLERANCE * b if isinstance(a, float) and isinstance(b, float) else a == b):
+            raise RejectedClaim(
+                f"The certificate claims {name} = {a!r}, but the tree and the data give {b!r}."
+            )
+    if claim.upper < actual.upper * (1 - _TOLERANCE):
+        raise RejectedClaim(
+            f"The certificate claims a bound of {claim.upper!r}, but only {actual.upper!r} follows."
+        )
+    return actual
+
+
+def _counted_rows(saved: SavedCertificate, dataset: Dataset) -> np.ndarray:
+    """The rows that count, once the schema is known to be the one that the protocol allows."""
+    schema, rows = saved.tree.schema, np.arange(len(dataset))
+    if saved.seed is None:
+        if dataset.schema is not None and dataset.schema.closed:
+            _check_orders(schema, dataset.schema)
+        return rows
+    aside = draw_set_aside(len(dataset), saved.seed)
+    expected = open_schema(dataset.X.iloc[aside], dataset.y.iloc[aside])
+    if list(map(_words, schema.columns.values())) != list(map(_words, expected.columns.values())) or (
+        _words(schema.classes) != _words(expected.classes) or schema.ordered
+    ):
+        raise ValueError(
+            f"It is not the one that seed {saved.seed}'s set-aside rows give. Were rows or columns moved?"
+        )
+    return np.delete(rows, aside)
+
+
+def _check_orders(schema: Schema, declared: Schema) -> None:
+    """An order makes splits cheaper, so where the data declares its own schema it must be the declared one."""
+    for name in schema.ordered:
+        if name not in declared.ordered or _words(schema.columns[name]) != _words(declared.columns[name]):
+            raise ValueError(f"It orders column {name!r} in a way that the data's own schema does not.")
+
+
+def _words(values: Any) -> Any:
+    return values if isinstance(values, str) else [cells.text(value) for value in values]

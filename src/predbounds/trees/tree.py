@@ -1,0 +1,187 @@
+"""The frozen tree: a predictor together with the length of its description."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ..bounds.checks import check_number, check_option
+from ..datasets import cells
+from ..datasets.schema import NUMERIC, Schema, as_frame
+from . import microchoice, subsets
+from .arithmetic import Counter, Reader, Writer
+from .nodes import Leaf, Node, ThresholdSplit, ValueSplit, children_of, route
+
+OTHER = "(other)"
+
+
+class Line(NamedTuple):
+    """One node, described for a reader."""
+
+    depth: int
+    column: str  # the column that leads here; "" at the root
+    condition: str
+    outcome: str  # a leaf's class, or the column that a split tests
+    is_leaf: bool
+    bits: float
+
+
+@dataclass(frozen=True, repr=False)
+class Tree:
+    """A decision tree whose bits are computed from its nodes and its schema, never from data.
+
+    `code` is "microchoice", "subsets", or a user's function of code lengths. Print it to see the bits
+    itemised. Learners, `decode` and `from_dict` build trees; the layout of `nodes` is private.
+    """
+
+    schema: Schema
+    nodes: tuple[Node, ...]
+    code: str | microchoice.Code
+    children: list[list[int]] = field(init=False, compare=False)
+    node_bits: list[float] = field(init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "children", children_of(self.nodes))
+        if self.code == "subsets":
+            counter = Counter()
+            totals = [counter.bits for _ in subsets.spell_tree(counter, self.schema, self.nodes)]
+            node_bits = np.diff(totals, prepend=0).tolist()
+        else:
+            code = microchoice.uniform if isinstance(self.code, str) else self.code
+            node_bits = microchoice.node_costs(
+                self.schema, self.nodes, self.children, self._labels.tolist(), code
+            )[1]
+        object.__setattr__(self, "node_bits", node_bits)
+
+    @property
+    def bits(self) -> float:
+        """The description length: the tree's prior probability is 2**-bits."""
+        return math.fsum(self.node_bits)
+
+    @property
+    def n_leaves(self) -> int:
+        """Leaves as printed: the values that no row reached share one, though each is paid for."""
+        return sum(isinstance(node, Leaf) for node in self.nodes)
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        return np.array([node.label if isinstance(node, Leaf) else 0 for node in self.nodes])
+
+    def classify(self, columns: Sequence[np.ndarray], rows: np.ndarray, start: int = 0) -> np.ndarray:
+        """Positions in the schema's classes, for rows of a table that the schema has encoded."""
+        return self._labels[route(self.nodes, self.children, columns, rows, start)]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class of each row. `Schema.encode` has the rule for unlisted values and gaps."""
+        frame = as_frame(X)
+        return np.array(self.schema.classes)[self.classify(self.schema.encode(frame), np.arange(len(frame)))]
+
+    def encode(self) -> str:
+        """The tree as a string of 0s and 1s, less than two longer than `bits`."""
+        if self.code != "subsets":
+            raise ValueError("Only trees in the subset code have a bit string. Fit an OccamTreeClassifier.")
+        writer = Writer()
+        list(subsets.spell_tree(writer, self.schema, self.nodes))
+        return writer.finish()
+
+    @classmethod
+    def decode(cls, bits: str, schema: Schema) -> Self:
+        """The inverse of `encode`. It needs the schema and nothing else."""
+        tree = cls(schema, tuple(subsets.spell_tree(Reader(bits), schema)), "subsets")
+        if tree.encode() != bits:
+            raise ValueError(
+                "bits is not a whole tree under this schema. Use the schema that it was encoded with."
+            )
+        return tree
+
+    def to_dict(self) -> dict[str, Any]:
+        """The code's name and the nodes, parents first, by the schema's names. None is the value "other"."""
+        names, nodes = self.schema.names, []
+        for node in self.nodes:
+            if isinstance(node, Leaf):
+                nodes.append({"class": self.schema.classes[node.label]})
+            elif isinstance(node, ThresholdSplit):
+                nodes.append({"column": names[node.column], "threshold": node.threshold})
+            else:
+                values = [*self.schema.columns[names[node.column]], None]
+                nodes.append(
+                    {"column": names[node.column], "groups": [[values[v] for v in g] for g in node.groups]}
+                )
+        return {"code": self.code if isinstance(self.code, str) else "custom", "nodes": nodes}
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any], schema: Schema) -> Self:
+        """The inverse of `to_dict`. A tree that its code cannot describe is refused."""
+        code = check_option("code", values["code"], ("microchoice", "subsets"))
+        return cls(schema, tuple(_read_node(node, schema) for node in values["nodes"]), code)
+
+    def lines(self) -> Iterator[Line]:
+        """Each node in words, parents first."""
+        names, sizes = self.schema.names, self.schema.sizes
+        state: dict[int, tuple[int, str, str, dict[int, Sequence[int]]]] = {0: (0, "", "", {})}
+        for i, node in enumerate(self.nodes):
+            depth, column, condition, live = state.pop(i)
+            if isinstance(node, Leaf):
+                yield Line(
+                    depth,
+                    column,
+                    condition,
+                    cells.text(self.schema.classes[node.label]),
+                    True,
+                    self.node_bits[i],
+                )
+                continue
+            name = names[node.column]
+            yield Line(depth, column, condition, name, False, self.node_bits[i])
+            if isinstance(node, ThresholdSplit):
+                cut = repr(node.threshold).removesuffix(".0")
+                for child, test in zip(self.children[i], (f"<= {cut}", f"> {cut}"), strict=True):
+                    state[child] = depth + 1, name, test, live
+                continue
+            taken = {v for group in node.groups for v in group}
+            rest = [v for v in live.get(node.column, range(sizes[node.column])) if v not in taken]
+            for child, group in zip(self.children[i], (*node.groups, rest), strict=True):
+                test = (
+                    f"is any of the {len(rest)} others"
+                    if group is rest and len(rest) > 4
+                    else self._test(name, group)
+                )
+                state[child] = depth + 1, name, test, live | {node.column: group}
+
+    def _test(self, column: str, group: Sequence[int]) -> str:
+        listed = self.schema.columns[column]
+        words = [cells.text(listed[v]) if v < len(listed) else OTHER for v in group]
+        return f"= {words[0]}" if len(words) == 1 else f"in {{{', '.join(words)}}}"
+
+    def __str__(self) -> str:
+        rows = ["    bits"]
+        for line in self.lines():
+            test = f"{'|  ' * (line.depth - 1)}{line.column} {line.condition}: " if line.depth else ""
+            rows.append(f"{line.bits:8.2f}  {test}{'predict' if line.is_leaf else 'split on'} {line.outcome}")
+        return "\n".join([*rows, f"{self.bits:8.2f}  in all"])
+
+    def __repr__(self) -> str:
+        return f"<Tree: {self.n_leaves} leaves, {self.bits:.2f} bits>"
+
+
+def _read_node(entry: Mapping[str, Any], schema: Schema) -> Node:
+    def position(listed: Sequence[Any], value: Any) -> int:
+        if value not in listed:
+            raise ValueError(f"The tree names {value!r:.60}, which its schema does not list.")
+        return listed.index(value)
+
+    if "class" in entry:
+        return Leaf(position(schema.classes, entry["class"]))
+    column = position(schema.names, entry["column"])
+    listed = schema.columns[entry["column"]]
+    if listed == NUMERIC:
+        return ThresholdSplit(column, check_number("threshold", entry["threshold"], -math.inf))
+    values = listed if schema.closed else [*listed, None]
+    groups = tuple(tuple(position(values, v) for v in group) for group in entry["groups"])
+    named = [v for group in groups for v in group]
+    if not (groups and all(groups) and len(set(named)) == len(named) < len(values)):
+        raise ValueError(f"A split on {entry['column']!r} must give each child its own values.")
+    return ValueSplit(column, groups)

@@ -90,7 +90,7 @@ class Schema:
         An unlisted value is "other" if the schema is open, and else the first listed value. Text in
         a numeric column is NaN. `strict` is for counted rows, where a closed schema must cover all.
         """
-        frame = self._align(X)
+        frame = self.align(X)
         encoded = []
         for name, listed in self.columns.items():
             column, strays = (
@@ -126,7 +126,7 @@ class Schema:
             )
         return labels
 
-    def _align(self, X: Any) -> pd.DataFrame:
+    def align(self, X: Any) -> pd.DataFrame:
         """X under the schema's names: a DataFrame is matched by name, an array by position."""
         frame = as_frame(X)
         unnamed = list(frame.columns) == _default_names(frame.shape[1])

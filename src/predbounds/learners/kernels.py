@@ -1,0 +1,173 @@
+"""The feature space of a kernel classifier. It defines the prior, so only set-aside rows may shape it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ..bounds.checks import Floats
+from ..datasets import cells
+from ..datasets.schema import NUMERIC, Schema
+
+SHAPING_ROWS = 256  # the most set-aside rows that scaling and centring read
+_BLOCK = 2**19  # kernel entries held at once
+
+
+class Features:
+    """Raw columns to vectors, by what the set-aside `rows` show.
+
+    A number is standardised, or replaced by its rank among those rows, which tames heavy tails. A
+    gap becomes their mean. A categorical column has one indicator for each value that they hold.
+    """
+
+    def __init__(self, types: Schema, rows: pd.DataFrame, scaling: str) -> None:
+        lists = {name: v if v == NUMERIC else cells.listing(rows[name]) for name, v in types.columns.items()}
+        self.schema, self.scaling = Schema(lists, types.classes, closed=False), scaling
+        self.seen = [np.sort(x[~np.isnan(x)]) for x in self.schema.encode(rows)]
+
+    def __call__(self, columns: Sequence[np.ndarray]) -> Floats:
+        """Vectors for columns that `self.schema` has encoded."""
+        parts = []
+        for x, seen, size in zip(columns, self.seen, self.schema.sizes, strict=True):
+            if size:
+                parts.append(x[:, None] == np.arange(size - 1))
+            elif len(seen):
+                parts.append(np.nan_to_num(self._scale(x, seen)).clip(-1e6, 1e6)[:, None])
+        return np.hstack(parts or [np.zeros((len(columns[0]), 1))], dtype=float)
+
+    def _scale(self, x: Floats, seen: Floats) -> Floats:
+        if self.scaling == "standard":
+            unit = np.abs(seen).max() or 1.0  # keeps the squares finite in any unit of measure
+            spread = (seen / unit).std()
+            return (x / unit - (seen / unit).mean()) / spread if spread > 1e-12 else x * 0
+        values, counts = np.unique(seen, return_counts=True)
+        ranks = (np.cumsum(counts) - counts / 2) / len(seen)
+        scaled = (np.interp(x, values, ranks, left=0, right=1) - 0.5) * np.sqrt(
+            12
+        )  # variance 1, if there are no ties
+        return np.where(np.isnan(x), 0, scaled)
+
+
+@dataclass
+class Kernel:
+    """A positive semidefinite kernel, centred on the set-aside rows, with a constant feature β.
+
+    The margin bound divides by ‖x‖, and most of an uncentred ‖x‖ is a part that all rows share.
+    Centring leaves the SVM's predictions as they are, and widens its normalised margins. The
+    constant feature carries the intercept, which the theorem otherwise lacks.
+    """
+
+    name: str  # "linear", "poly" or "rbf", as in scikit-learn; "poly" has coef0 = 1
+    gamma: float
+    degree: int
+    centre: Floats
+    centre_norm: float = field(init=False)  # ‖c‖², where c is the mean of φ over the centre rows
+    spread: float = field(init=False)  # their mean of ‖φ − c‖²
+    beta: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.centre_norm = float(self.raw(self.centre, self.centre).mean())
+        spread = float(self.raw_diagonal(self.centre).mean()) - self.centre_norm
+        self.spread = spread if spread > 1e-6 * (1 + self.centre_norm) else 1.0
+        self.beta = np.sqrt(self.spread) / 2
+
+    def raw(self, A: Floats, B: Floats) -> Floats:
+        """The uncentred kernel between the rows of A and of B."""
+        if self.name != "rbf":
+            return A @ B.T if self.name == "linear" else (self.gamma * (A @ B.T) + 1) ** self.degree
+        exponent = A @ (2 * self.gamma * B.T)
+        exponent -= self.gamma * _squares(A)[:, None]
+        exponent -= self.gamma * _squares(B)
+        return np.exp(exponent.clip(-700, 0, out=exponent), out=exponent)
+
+    def raw_diagonal(self, A: Floats) -> Floats:
+        if self.name == "rbf":
+            return np.ones(len(A))
+        return _squares(A) if self.name == "linear" else (self.gamma * _squares(A) + 1) ** self.degree
+
+    def raw_times(self, A: Floats, B: Floats, weights: Floats) -> Floats:
+        """raw(A, B) @ weights, a block of rows at a time: no m × m matrix is ever held."""
+        step = max(_BLOCK // max(len(B), 1), 1)
+        return np.concatenate(
+            [self.raw(A[i : i + step], B) @ weights for i in range(0, max(len(A), 1), step)]
+        )
+
+    def embed(self, X: Floats) -> "Points":
+        toward_centre = self.raw_times(X, self.centre, np.full(len(self.centre), 1 / len(self.centre)))
+        squared = self.raw_diagonal(X) - 2 * toward_centre + self.centre_norm + self.beta**2
+        return Points(self, X, toward_centre, np.sqrt(squared))
+
+
+@dataclass
+class Points:
+    """Rows in feature space: x stands for (φ(x) − c, β). Since β > 0, no row has length 0."""
+
+    kernel: Kernel
+    X: Floats
+    toward_centre: Floats  # φ(x)·c
+    lengths: Floats
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Points":
+        return Points(self.kernel, self.X[rows], self.toward_centre[rows], self.lengths[rows])
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def gram(self, other: "Points") -> Floats:
+        """(φ(x) − c)·(φ(x') − c) for each pair."""
+        gram = self.kernel.raw(self.X, other.X)
+        gram -= self.toward_centre[:, None]
+        gram -= other.toward_centre - self.kernel.centre_norm
+        return gram
+
+
+@dataclass
+class Weights:
+    """A vector in feature space: w = (Σ αᵢ (φ(xᵢ) − c), b/β), so that w·x = Σ αᵢ k(xᵢ, x) + b."""
+
+    support: Points
+    alpha: Floats
+    b: float
+
+    def scores(self, points: Points) -> Floats:
+        """w·x for each row."""
+        kernel, total = self.support.kernel, self.alpha.sum()
+        shift = total * kernel.centre_norm - self.alpha @ self.support.toward_centre + self.b
+        return kernel.raw_times(points.X, self.support.X, self.alpha) - total * points.toward_centre + shift
+
+    def dot(self, other: "Weights") -> float:
+        """The inner product, intercepts included."""
+        return float(
+            other.alpha @ (self.scores(other.support) - self.b)
+            + self.b * other.b / self.support.kernel.beta**2
+        )
+
+    def rounding(self) -> float:
+        """An allowance for floating-point error in `self.dot(self)`, whose terms may cancel."""
+        kernel = self.support.kernel
+        sizes = np.sqrt(kernel.raw_diagonal(self.support.X)) + np.sqrt(kernel.centre_norm)
+        return 1e-14 * float(np.abs(self.alpha) @ sizes) ** 2
+
+    def __mul__(self, factor: float) -> "Weights":
+        return Weights(self.support, self.alpha * factor, self.b * factor)
+
+    def __add__(self, other: "Weights") -> "Weights":
+        a, b = self.support, other.support
+        support = Points(
+            a.kernel,
+            np.vstack((a.X, b.X)),
+            np.r_[a.toward_centre, b.toward_centre],
+            np.r_[a.lengths, b.lengths],
+        )
+        return Weights(support, np.r_[self.alpha, other.alpha], self.b + other.b)
+
+
+def mean_squared_distance(X: Floats) -> float:
+    """Between two of these rows: the yardstick for a kernel's width."""
+    distance = 2 * float(X.var(axis=0).sum())
+    return distance if distance > 1e-9 else 1.0
+
+
+def _squares(A: Floats) -> Floats:
+    return np.einsum("ij,ij->i", A, A)

@@ -1,0 +1,153 @@
+"""Choosing the posterior N(w, I) under one prior N(w₀, I). The theorem holds for every w, so all this is free."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import minimize
+from scipy.special import ndtr
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+
+from ..bounds.checks import Floats
+from ..bounds.pac_bayes import best_mu, overhead, relaxed_upper, stochastic_error
+from .kernels import Points, Weights
+
+_LANDMARKS = 1000  # refinement moves w within the span of at most this many rows
+_JITTER = 1e-6  # keeps the landmarks' weights moderate when their Gram matrix is near singular
+
+
+def fit_svm(points: Points, y: Floats, C: float) -> Weights:
+    """The direction of scikit-learn's SVC on these rows, as a unit vector."""
+    kernel = points.kernel
+    constant = Weights(points[:0], np.zeros(0), kernel.beta * (1 if y.sum() >= 0 else -1))
+    if abs(y.sum()) == len(y):  # one class only. The draw is not retried, so go on with a constant.
+        return constant
+    svc = SVC(
+        C=C,
+        kernel=kernel.name,
+        gamma=kernel.gamma,
+        degree=kernel.degree,
+        coef0=1,
+        max_iter=200 * len(y) + 10**4,
+        random_state=0,
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # any w has a valid bound, converged or not
+        svc.fit(points.X, y)
+    support, alpha = points[svc.support_], svc.dual_coef_[0]
+    w = Weights(support, alpha, float(svc.intercept_[0] + alpha @ support.toward_centre))  # Σα = 0
+    squared = w.dot(w)
+    return w * (1 / math.sqrt(squared)) if squared > 1e3 * w.rounding() else constant
+
+
+class Posterior(NamedTuple):
+    """The mean w = η·prior + shift, where `prior` is a unit vector or None, and the bound that it promises."""
+
+    bound: float
+    eta: float
+    shift: Weights
+
+
+@dataclass
+class CountedRows:
+    """The rows that Q̂ averages over, and the terms of the bound."""
+
+    points: Points
+    y: Floats
+    delta: float
+    tried: int
+    method: str
+
+    def margins(self, w: Weights) -> Floats:
+        """y·w·x/‖x‖. For a unit w these are the normalised margins γ."""
+        return self.y * w.scores(self.points) / self.points.lengths
+
+    def budget(self, kl: Floats | float) -> Floats | float:
+        return (kl + overhead(len(self.y), self.delta, self.tried, self.method)) / len(self.y)
+
+    def bound(self, margins: Floats, kl: float) -> float:
+        return float(relaxed_upper(stochastic_error(margins), self.budget(kl), self.method))
+
+    def along(self, unit: Weights, prior: Weights | None, eta: float) -> Posterior:
+        """The best posterior with mean μ·unit."""
+        gamma, cosine = self.margins(unit), prior.dot(unit) if prior else 0.0
+
+        def kl(mu: Floats | float) -> Floats | float:
+            return np.maximum(mu**2 - 2 * mu * eta * cosine + eta**2, 0) / 2
+
+        mu = best_mu(gamma, lambda mu: np.multiply(self.budget(kl(mu)), len(gamma)), self.method, largest=eta)
+        return Posterior(
+            self.bound(mu * gamma, float(kl(mu))), eta, unit * mu + prior * -eta if prior else unit * mu
+        )
+
+
+class Refiner:
+    """Minimises the bound directly, over shifts in the span of some rows, the intercept and one given direction."""
+
+    def __init__(self, rows: CountedRows, direction: Weights, rng: np.random.Generator) -> None:
+        self.rows, self.direction = rows, direction
+        points, kernel = rows.points, rows.points.kernel
+        self.scale = math.sqrt(kernel.spread)
+        # The rows nearest the boundary are the ones that can still change sides.
+        margins = rows.margins(direction)
+        order = np.argsort(np.abs(margins) * rng.exponential(size=len(margins)), kind="stable")
+        self.landmarks = points[np.sort(order[:_LANDMARKS])]
+
+        # The basis: the landmarks, then the intercept, then the direction, each of length about 1.
+        n = len(self.landmarks)
+        gram = np.eye(n + 2)
+        gram[:n, :n] = self.landmarks.gram(self.landmarks) / kernel.spread
+        gram[-1, :n] = gram[:n, -1] = (direction.scores(self.landmarks) - direction.b) / self.scale
+        gram[-1, -2] = gram[-2, -1] = direction.b / kernel.beta
+        self.root = cholesky(gram + _JITTER * np.diag(1 + np.diag(gram)), lower=True)
+
+        # In orthonormal coordinates v, the margins gain Z·v and KL is ‖v‖²/2. Single precision will
+        # do for a search: the certificate is computed afresh from the resulting w.
+        self.Z = np.empty((len(points), n + 2), dtype=np.float32)
+        for i in range(0, len(points), 512):
+            block = slice(i, i + 512)
+            signed = rows.y[block] / points.lengths[block]
+            basis = np.c_[
+                points[block].gram(self.landmarks) * (signed / self.scale)[:, None],
+                kernel.beta * signed,
+                margins[block],
+            ]
+            self.Z[block] = solve_triangular(self.root, basis.T, lower=True, check_finite=False).T
+
+    def refine(self, eta: float, mu: float) -> Posterior:
+        """Descend from (η + μ)·direction, under the prior N(η·direction, I)."""
+        base, m = eta * self.Z @ self.root[-1].astype(np.float32), len(self.Z)
+
+        def objective(v: Floats) -> tuple[float, Floats]:
+            margins = base + self.Z @ v.astype(np.float32)
+            q = min(max(float(ndtr(-margins).mean(dtype=float)), 1e-12), 1 - 1e-12)
+            budget = float(self.rows.budget(v @ v / 2))
+            p = float(relaxed_upper(q, budget, self.rows.method))
+            by_rate, by_budget = _slopes(q, p, self.rows.method)
+            density = np.exp(-np.minimum(margins**2 / 2, 40)) / math.sqrt(2 * math.pi)
+            return m * p, by_budget * v - by_rate * (density.astype(np.float32) @ self.Z)
+
+        found = minimize(
+            objective,
+            mu * self.root[-1],
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxiter": 60, "maxfun": 90, "ftol": 1e-5},
+        )
+        weights = solve_triangular(self.root, found.x, lower=True, trans="T")
+        kernel = self.landmarks.kernel
+        shift = Weights(self.landmarks, weights[:-2] / self.scale, weights[-2] * kernel.beta)
+        return Posterior(found.fun / m, eta, shift + self.direction * weights[-1])
+
+
+def _slopes(q: float, p: float, method: str) -> tuple[float, float]:
+    """The derivatives of the bound p in the error rate q and in the budget."""
+    if method == "hoeffding":
+        return 1.0, 1 / (4 * (p - q))
+    p = min(p, 1 - 1e-13)
+    by_budget = p * (1 - p) / max(p - q, 1e-13)  # from kl(q‖p) = budget, implicitly
+    return by_budget * math.log(p * (1 - q) / (q * (1 - p))), by_budget

@@ -1,0 +1,161 @@
+"""The grid of priors for the margin bound, what it costs, and the search over it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..bounds.certificate import Certificate
+from ..bounds.checks import Floats, check_count, check_delta, check_number, check_option, check_tried
+from ..bounds.occam import test_set_bound
+from ..bounds.pac_bayes import METHODS
+from ..datasets.schema import draw_set_aside, open_schema
+from .kernels import SHAPING_ROWS, Features, Kernel, Points, Weights, mean_squared_distance
+from .posterior import CountedRows, Posterior, Refiner, fit_svm
+
+if TYPE_CHECKING:
+    from .svm import MarginSVC
+
+# These grids are part of the prior: each entry multiplies `tried`.
+_WIDTHS = (1 / 3, 1, 3, 9)  # gamma × the mean squared distance between set-aside rows
+_SHARES = (1 / 8, 1 / 4, 1 / 2)  # of the rows, to learn a prior on
+_PRIOR_CS = (1, 10)  # C × the spread of the rows in feature space, for the prior's SVM
+_ETAS = (32, 512)  # the length of the prior's mean
+_LARGEST_SET_ASIDE = 4000
+
+# These only steer the search for a posterior, which is free.
+_POSTERIOR_CS = (0.1, 1, 10)
+_SCREENING_ROWS = 1000
+_FINALISTS = 2
+
+
+@dataclass
+class Candidate:
+    """One prior, save for its η, and the best posterior found for it so far."""
+
+    aside: int  # how many of the shuffled rows, from the first, are not counted
+    features: Features
+    kernel: Kernel
+    C: float
+    direction: Weights  # a unit vector: the prior's, if that is learned, and else the SVM's
+    posterior: Posterior
+
+
+class PriorSearch:
+    """The grid of priors, fixed from the settings and the number of rows alone, and the search over it."""
+
+    def __init__(self, settings: "MarginSVC", frame: pd.DataFrame, y: Floats) -> None:
+        self.settings, m = settings, len(y)
+        check_option("kernel", settings.kernel, ("rbf", "linear", "poly"))
+        check_option("method", settings.method, METHODS)
+        check_count("degree", settings.degree, 1, 10)
+        self.learned = check_option("prior", settings.prior, ("zero", "learned")) == "learned"
+        self.order = draw_set_aside(m, settings.seed_, m)
+        if settings.schema is not None:
+            settings.schema.encode(frame, strict=True)
+            frame = settings.schema.align(frame)
+        self.frame, self.y = frame.iloc[self.order], y[self.order]
+
+        self.sizes = self._sizes(m)
+        first = self.frame.iloc[: self.sizes[0]]
+        self.types = settings.schema or open_schema(first, self.y[: self.sizes[0]])
+        self.scalings = (
+            ("standard", "rank") if settings.kernel == "rbf" and 0 in self.types.sizes else ("standard",)
+        )
+        gammas, Cs = _grid("gamma", settings.gamma), _grid("C", settings.C)
+        self.widths = (1,) if settings.kernel == "linear" else gammas or _WIDTHS
+        self.Cs = Cs or (_PRIOR_CS if self.learned else _POSTERIOR_CS)
+        self.steps = len(self.sizes) * len(self.scalings) * len(self.widths) * len(self.Cs)
+        priors = self.steps * len(_ETAS) if self.learned else self.steps // len(self.Cs)
+        self.delta, self.tried = check_delta(settings.delta), check_tried(settings.tried) * priors
+        self.holdouts: list[Certificate] = []
+
+    def _sizes(self, m: int) -> list[int]:
+        wanted = self.settings.set_aside
+        if wanted is None and self.learned:
+            return sorted({min(max(int(share * m), 1), _LARGEST_SET_ASIDE) for share in _SHARES})
+        if wanted is None:
+            return [len(draw_set_aside(m, 0))]
+        size = int(wanted * m) if check_number("set_aside", wanted) < 1 else check_count("set_aside", wanted)
+        if not 0 < size < m or (wanted == 1 and isinstance(wanted, float)):
+            raise ValueError(f"set_aside ({wanted}) must leave at least one of the {m} rows on each side.")
+        return [size]
+
+    def screen(self) -> Iterator[Candidate]:
+        """Each prior with a quick posterior: the prior itself if it is learned, else an SVM on some of the rows."""
+        settings = self.settings
+        for aside, scaling in product(self.sizes, self.scalings):
+            shaping = min(aside, SHAPING_ROWS)
+            features = Features(self.types, self.frame.iloc[:shaping], scaling)
+            X = features(features.schema.encode(self.frame))
+            for width in self.widths:
+                gamma = width / mean_squared_distance(X[:shaping]) if settings.gamma is None else width
+                kernel = Kernel(settings.kernel, gamma, settings.degree, X[:shaping].copy())
+                points = kernel.embed(X)
+                rows = self._counted(points, aside)
+                training = slice(aside if self.learned else _SCREENING_ROWS)
+                for c in self.Cs:
+                    C = c / kernel.spread if settings.C is None else c
+                    direction = fit_svm(points[training], self.y[training], C)
+                    posterior = (
+                        self._stay_at_prior(rows, direction)
+                        if self.learned
+                        else rows.along(direction, None, 0)
+                    )
+                    yield Candidate(aside, features, kernel, C, direction, posterior)
+
+    def _stay_at_prior(self, rows: CountedRows, direction: Weights) -> Posterior:
+        """With KL = 0 this is a holdout in disguise, so record the real holdout bound as well."""
+        gamma, tried = rows.margins(direction), self.tried // len(_ETAS)
+        self.holdouts.append(
+            test_set_bound(int((gamma <= 0).sum()), len(gamma), delta=self.delta, tried=tried)
+        )
+        bound, eta = min((rows.bound(eta * gamma, 0), eta) for eta in _ETAS)
+        return Posterior(bound, eta, Weights(direction.support[:0], np.zeros(0), 0.0))
+
+    def finalists(self, candidates: list[Candidate]) -> list[Candidate]:
+        return sorted(candidates, key=lambda c: c.posterior.bound)[:_FINALISTS]
+
+    def finish(self, candidate: Candidate) -> Candidate:
+        """The full search for a posterior, under one of the best priors."""
+        points, direction = self._points(candidate), candidate.direction
+        rows, found = self._counted(points, candidate.aside), [candidate.posterior]
+        if self.settings.refine:
+            refiner = Refiner(rows, direction, np.random.default_rng(self.settings.seed_))
+            if self.learned:
+                found += [refiner.refine(eta, 0) for eta in _ETAS]
+            else:
+                found.append(refiner.refine(0, direction.dot(candidate.posterior.shift)))
+        elif self.learned:
+            svm = fit_svm(points, self.y, candidate.C)
+            found += [rows.along(svm, direction, eta) for eta in _ETAS]
+        elif len(points) > _SCREENING_ROWS:  # the plain SVM is the one that has seen every row
+            found = [rows.along(fit_svm(points, self.y, candidate.C), None, 0)]
+        return replace(candidate, posterior=min(found, key=lambda posterior: posterior.bound))
+
+    def counted(self, candidate: Candidate) -> CountedRows:
+        return self._counted(self._points(candidate), candidate.aside)
+
+    def _points(self, candidate: Candidate) -> Points:
+        return candidate.kernel.embed(candidate.features(candidate.features.schema.encode(self.frame)))
+
+    def _counted(self, points: Points, aside: int) -> CountedRows:
+        return CountedRows(points[aside:], self.y[aside:], self.delta, self.tried, self.settings.method)
+
+
+def _grid(name: str, values: Any) -> tuple[float, ...]:
+    """The caller's positive number or list of them; empty for None."""
+    if values is None:
+        return ()
+    if isinstance(values, str):
+        raise ValueError(
+            f"{name}={values!r} is refused: a value fitted to the counted rows makes the bound false. "
+            "Pass None for a grid that is paid for, or numbers that you fixed in advance."
+        )
+    grid = tuple(check_number(name, value) for value in np.ravel(values))
+    if not grid or 0 in grid:
+        raise ValueError(f"{name} must be a positive number, a list of them, or None.")
+    return grid

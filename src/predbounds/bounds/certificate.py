@@ -11,6 +11,8 @@ import numpy as np
 from .checks import check_count, check_errors, check_number, check_option, check_tried
 
 IID = "The examples are independent draws from the distribution that the classifier will face."
+TWO_CLASSES = "Only two classes can occur."
+FEATURES_FIXED = "The features were not fitted on, or chosen by looking at, these rows."
 STOCHASTIC = "The bound is on a classifier drawn afresh for each prediction, and does not bound predict()."
 # These posteriors are symmetric about their mean: wherever the mean errs, half of the draws do too.
 _SYMMETRIC_POSTERIORS = ("margin", "Gaussian process")

@@ -47,16 +47,21 @@ def occam_bound(
 
     Give either `prior`, P(c), or `bits`, its length in a prefix code, for P(c) = 2**-bits.
     """
+    bits = description_length(bits, prior)
+    return tail_certificate(
+        errors, m, bits, delta, tried, two_sided, method, "Occam's razor", PRIOR_FIXED, {"bits": bits}
+    )
+
+
+def description_length(bits: float | None, prior: float | None) -> float:
+    """log2(1/P(c)), from whichever of the two the caller gave."""
     if (bits is None) == (prior is None):
         raise ValueError("Give exactly one of bits and prior: they say the same, as prior = 2**-bits.")
     if prior is not None:
         if check_number("prior", prior, 0, 1) == 0:
             raise ValueError("prior (0) must be positive. For a prior too small for a float, pass bits.")
         bits = abs(math.log2(prior))
-    bits = check_number("bits", bits)
-    return tail_certificate(
-        errors, m, bits, delta, tried, two_sided, method, "Occam's razor", PRIOR_FIXED, {"bits": bits}
-    )
+    return check_number("bits", bits)
 
 
 def tail_certificate(

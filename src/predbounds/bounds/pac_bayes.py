@@ -78,6 +78,20 @@ def margin_bound(
     return replace(general, theorem="margin", ingredients={**general.ingredients, "mu": mu})
 
 
+def gaussian_process_bound(
+    margins: ArrayLike, *, kl: float, delta: float = 0.05, tried: int = 1, method: str = "langford"
+) -> Certificate:
+    """Seeger's bound on the stochastic classifier sign f(x), with f drawn from a Gaussian process posterior.
+
+    `margins` are y·mean(x)/sd(x) under the latent posterior, and `kl` is its divergence from the prior.
+    """
+    z = check_numbers("margins", margins, -math.inf)
+    if z.ndim != 1 or not len(z):
+        raise ValueError(f"margins must list one margin for each example, not have shape {z.shape}.")
+    general = pac_bayes_bound(stochastic_error(z), len(z), kl=kl, delta=delta, tried=tried, method=method)
+    return replace(general, theorem="Gaussian process")
+
+
 def overhead(m: int, delta: float, tried: int, method: str) -> float:
     """The nats that the theorem adds to KL(Q‖P)."""
     moment = 2 * math.sqrt(m) if check_option("method", method, METHODS) == "maurer" else m + 1

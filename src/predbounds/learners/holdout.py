@@ -1,6 +1,7 @@
 """The test set protocol, for any classifier."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from sklearn.utils import _safe_indexing, indexable
 
 from ..bounds.certificate import Certificate
 from ..bounds.checks import check_delta, check_number, check_tried
+from ..bounds.combined import train_test_bound
 from ..bounds.occam import test_set_bound
 from .inputs import draw_seed, read_labels, seeded_clone
 
@@ -41,6 +43,34 @@ def holdout(
     fitted = seeded_clone(estimator, seed).fit(take(X, train), y[train])
     errors = count_errors(fitted, take(X, test), y[test])
     return Certified(fitted, test_set_bound(errors, len(test), delta=delta, tried=tried))
+
+
+def train_and_test(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    test_size: float = 0.2,
+    delta: float = 0.05,
+    tried: int = 1,
+    random_state: Any = None,
+) -> Certified:
+    """As `holdout`, for a learner with an Occam certificate: one bound from the errors on both parts."""
+    fitted, test = holdout(estimator, X, y, test_size=test_size, delta=delta, random_state=random_state)
+    train = getattr(fitted, "certificate_", None)
+    if train is None or train.theorem != "Occam's razor":
+        raise ValueError("estimator must give itself an Occam's razor certificate, as ID3Classifier does.")
+    combined = train_test_bound(
+        train.errors,
+        train.m,
+        test.errors or 0,
+        test.m,
+        bits=train.ingredients["bits"],
+        delta=delta,
+        tried=check_tried(tried) * train.tried,
+    )
+    assumptions = tuple(dict.fromkeys(combined.assumptions + train.assumptions))
+    return Certified(fitted, replace(combined, assumptions=assumptions))
 
 
 def labelled_rows(X: Any, y: Any) -> tuple[Any, np.ndarray]:

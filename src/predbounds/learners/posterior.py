@@ -35,13 +35,18 @@ def fit_svm(points: Points, y: Floats, C: float) -> Weights:
         max_iter=200 * len(y) + 10**4,
         random_state=0,
     )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # any w has a valid bound, converged or not
-        svc.fit(points.X, y)
+    fit_quietly(svc, points.X, y)
     support, alpha = points[svc.support_], svc.dual_coef_[0]
     w = Weights(support, alpha, float(svc.intercept_[0] + alpha @ support.toward_centre))  # Σα = 0
     squared = w.dot(w)
     return w * (1 / math.sqrt(squared)) if squared > 1e3 * w.rounding() else constant
+
+
+def fit_quietly(svc: SVC, X: Floats, y: Floats) -> SVC:
+    """Fit with a cap on the solver's steps. The bounds hold whether or not it has converged."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return svc.fit(X, y)
 
 
 class Posterior(NamedTuple):

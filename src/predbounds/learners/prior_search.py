@@ -54,9 +54,6 @@ class PriorSearch:
         check_count("degree", settings.degree, 1, 10)
         self.learned = check_option("prior", settings.prior, ("zero", "learned")) == "learned"
         self.order = draw_set_aside(m, settings.seed_, m)
-        if settings.schema is not None:
-            settings.schema.encode(frame, strict=True)
-            frame = settings.schema.align(frame)
         self.frame, self.y = frame.iloc[self.order], y[self.order]
 
         self.sizes = self._sizes(m)
@@ -65,7 +62,7 @@ class PriorSearch:
         self.scalings = (
             ("standard", "rank") if settings.kernel == "rbf" and 0 in self.types.sizes else ("standard",)
         )
-        gammas, Cs = _grid("gamma", settings.gamma), _grid("C", settings.C)
+        gammas, Cs = user_grid("gamma", settings.gamma), user_grid("C", settings.C)
         self.widths = (1,) if settings.kernel == "linear" else gammas or _WIDTHS
         self.Cs = Cs or (_PRIOR_CS if self.learned else _POSTERIOR_CS)
         self.steps = len(self.sizes) * len(self.scalings) * len(self.widths) * len(self.Cs)
@@ -146,7 +143,7 @@ class PriorSearch:
         return CountedRows(points[aside:], self.y[aside:], self.delta, self.tried, self.settings.method)
 
 
-def _grid(name: str, values: Any) -> tuple[float, ...]:
+def user_grid(name: str, values: Any) -> tuple[float, ...]:
     """The caller's positive number or list of them; empty for None."""
     if values is None:
         return ()

@@ -5,24 +5,17 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from sklearn.utils import Tags
 from tqdm import tqdm
 
-from ..bounds.certificate import IID, STOCHASTIC, candidates_fixed
 from ..bounds.checks import Floats
 from ..bounds.pac_bayes import pac_bayes_bound, stochastic_error
-from ..datasets import cells
 from ..datasets.schema import Schema
-from ..trees.claim import FEATURES_FIXED
-from .inputs import TableClassifier, draw_seed, read_labels
+from .binary import GaussianPosteriorClassifier
+from .inputs import draw_seed
 from .prior_search import PriorSearch
 
-TWO_CLASSES = "No class can occur but these two."
-SHAPED_APART = "Whatever shaped the prior (scaling, kernel, mean) was fixed in advance or learned on rows that were set aside."
 
-
-class MarginSVC(TableClassifier):
+class MarginSVC(GaussianPosteriorClassifier):
     """A two-class SVM on raw numeric and categorical columns, tuned by its own margin bound.
 
     `certificate_` bounds the stochastic classifier that draws its weights from N(w, I), as in the
@@ -78,9 +71,9 @@ class MarginSVC(TableClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Choose the prior and the posterior with the smallest bound, and certify them."""
-        frame, labels = self._read_training_set(X, y)
+        frame, signs = self._read_signs(X, y)
         self.seed_ = draw_seed(self.random_state)
-        search = PriorSearch(self, frame, self._signs(labels))
+        search = PriorSearch(self, frame, signs)
         candidates = list(tqdm(search.screen(), "Trying priors", search.steps, disable=not self.progress))
         finalists = search.finalists(candidates)
         finished = [
@@ -113,14 +106,7 @@ class MarginSVC(TableClassifier):
             general,
             theorem="margin",
             ingredients={**general.ingredients, **chosen, **setting},
-            assumptions=(
-                IID,
-                TWO_CLASSES,
-                SHAPED_APART,
-                FEATURES_FIXED,
-                *candidates_fixed(general.tried),
-                STOCHASTIC,
-            ),
+            assumptions=self._assumptions(general.tried),
         )
         self.holdout_certificate_ = min(search.holdouts, key=lambda c: c.upper, default=None)
         return self
@@ -130,32 +116,3 @@ class MarginSVC(TableClassifier):
         frame = self._read_features(X)
         points = self._w.support.kernel.embed(self._features(self.schema_.encode(frame)))
         return self._w.scores(points) / points.lengths
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The deterministic classifier, sign(w·x)."""
-        second = self.decision_function(X) > 0
-        return self.classes_[second.astype(int)]
-
-    def stochastic_error(self, X: Any, y: Any) -> float:
-        """The expected error rate, on these rows, of the classifier that `certificate_` speaks of."""
-        scores = self.decision_function(X)
-        position = cells.positions(read_labels(y, len(scores))[0], self.classes_.tolist())[0]
-        return stochastic_error(np.where(position < 2, (2 * position - 1) * scores, -np.inf))
-
-    def _signs(self, labels: pd.Series) -> Floats:
-        """The labels as ±1. Every prior here is symmetric in the two, so their order carries no information."""
-        if self.schema is not None:
-            self.schema.encode_labels(labels)
-            if len(self.classes_) == 1 and len(self.schema.classes) == 2:  # the schema names the other
-                self.classes_ = read_labels(list(self.schema.classes), 2)[1]
-        if (count := len(self.classes_)) != 2:
-            raise ValueError(
-                f"Only binary classification is supported. y has {count} class{'es' * (count > 1)}, and the "
-                "margin bound is for two. Merge classes, or use a tree."
-            )
-        return 2.0 * cells.positions(labels, self.classes_.tolist())[0] - 1
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags

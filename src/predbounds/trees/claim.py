@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..bounds.certificate import IID, Certificate, candidates_fixed
+from ..bounds.certificate import FEATURES_FIXED, IID, Certificate, candidates_fixed
 from ..bounds.occam import occam_bound
 from ..datasets.schema import CLOSED, OPEN
 from .tree import Tree
 
-FEATURES_FIXED = "The features were not fitted on, or chosen by looking at, these rows."
 CODE_FIXED = "The code lengths were fixed before the sample."
 
 

@@ -1,0 +1,127 @@
+"""Bounds that hold for every member of a class fixed in advance: finite-class, VC and shell."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .binomial import log_tail
+from .certificate import IID, TWO_CLASSES, Certificate, candidates_fixed
+from .checks import (
+    check_count,
+    check_delta,
+    check_error_arrays,
+    check_errors,
+    check_number,
+    check_option,
+    check_tried,
+)
+from .kl import kl_upper, round_up
+from .occam import tail_certificate
+
+CLASS_FIXED = "The classifier belongs to a class that was fixed, with its features, before the sample."
+
+
+def finite_class_bound(
+    errors: int,
+    m: int,
+    *,
+    size: int,
+    delta: float = 0.05,
+    tried: int = 1,
+    two_sided: bool = False,
+    method: str = "exact",
+) -> Certificate:
+    """Bound any member of a class of `size` classifiers: Occam's razor with a uniform prior."""
+    size = check_count("size", size, 1, math.inf)
+    bits = math.log2(size)
+    return tail_certificate(
+        errors,
+        m,
+        bits,
+        delta,
+        tried,
+        two_sided,
+        method,
+        "finite-class",
+        CLASS_FIXED,
+        {"bits": bits, "size": size},
+    )
+
+
+def pac_sample_size(size: int, epsilon: float, *, delta: float = 0.05, method: str = "realizable") -> int:
+    """The examples that a class of `size` classifiers needs, with nats = ln(size/δ).
+
+    "realizable": nats/ε, after which a member with no training error has true error at most ε.
+    "exact": the fewest that do the same. "hoeffding": nats/2ε², after which no member's true error
+    is more than ε above its training error.
+    """
+    nats = math.log(check_count("size", size, 1, math.inf)) - math.log(check_delta(delta))
+    if check_number("epsilon", epsilon, 1e-100, 1) == 1:
+        return 1
+    per_example = {"realizable": epsilon, "exact": -math.log1p(-epsilon), "hoeffding": 2 * epsilon**2}
+    return max(1, math.ceil(nats / per_example[check_option("method", method, per_example)]))
+
+
+def vc_bound(
+    errors: int, m: int, *, dimension: int, delta: float = 0.05, tried: int = 1, method: str = "relative"
+) -> Certificate:
+    """Bound any member of a two-class family whose VC dimension is at most `dimension`.
+
+    "relative" suits small error rates and "additive" large ones. They are two theorems: pick one
+    before seeing the errors, or pay for the choice with `tried=2`.
+    """
+    (k, m), delta, tried = check_errors(errors, m), check_delta(delta), check_tried(tried)
+    d = check_count("dimension", dimension)
+    # Sauer's lemma: τ(2m) ≤ Σ C(2m, i) over i ≤ d, which is 4^m·Bin(2m, d, ½).
+    log_growth = 2 * m * math.log(2) * (1 + 1e-14) + float(log_tail(d, 2 * m, 0))
+    E = (math.log(4) + log_growth + math.log(tried) - math.log(delta)) / m
+    if check_option("method", method, ("relative", "additive")) == "relative":
+        upper = k / m + 2 * E * (1 + math.sqrt(1 + k / m / E))
+    else:
+        upper = (k + 1) / m + math.sqrt(E)
+    return Certificate(
+        upper=float(round_up(upper)),
+        delta=delta,
+        tried=tried,
+        m=m,
+        errors=k,
+        theorem="VC",
+        method=method,
+        ingredients={"dimension": d},
+        assumptions=(IID, TWO_CLASSES, CLASS_FIXED, *candidates_fixed(tried)),
+    )
+
+
+def shell_bound(
+    errors: int, m: int, *, all_errors: ArrayLike, delta: float = 0.05, tried: int = 1
+) -> Certificate:
+    """Bound any member of a finite class, given the training errors of all its members.
+
+    Only those whose error is near the bound are charged for (Langford and McAllester 2004, Theorem 3.3).
+    """
+    (k, m), delta, tried = check_errors(errors, m), check_delta(delta), check_tried(tried)
+    try:
+        everyone = np.sort(check_error_arrays(all_errors, m)[0].ravel())
+    except ValueError as fault:
+        raise ValueError(f"all_errors must be counts from 0 to m: {fault}") from None
+    if k not in everyone:
+        raise ValueError(f"all_errors must cover the whole class, but none of them is this classifier's {k}.")
+    nats = math.log(tried) - math.log(delta)
+    reach = 1 + m * math.sqrt((math.log(16 * m**2) + nats) / (2 * m - 1)) * (1 + 1e-12)
+    j = np.arange(1, m + 1)  # shell j holds the true errors in ((j − 1)/m, j/m]
+    near = np.searchsorted(everyone, j + reach, side="right") - np.searchsorted(everyone, j - reach)
+    offers = np.minimum(
+        round_up(j / m), kl_upper(k / m, (np.log(np.maximum(1, 2 * near)) + math.log(4 * m) + nats) / m)
+    )
+    return Certificate(
+        upper=offers[offers > (j - 1) / m].max(),  # the set can have gaps, so every shell is asked
+        delta=delta,
+        tried=tried,
+        m=m,
+        errors=k,
+        theorem="shell",
+        method="kl",
+        ingredients={"size": len(everyone)},
+        assumptions=(IID, CLASS_FIXED, "The errors of every member were counted.", *candidates_fixed(tried)),
+    )

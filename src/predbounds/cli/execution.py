@@ -1,0 +1,159 @@
+"""Running notebooks through papermill, so that only a run that succeeds leaves figures."""
+
+import hashlib
+import json
+import logging
+import os
+import platform
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from .._files import whole_file
+from .notebooks import Notebook, resolve, select
+
+_KERNEL = "predbounds"
+_PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "joblib", "papermill")
+
+
+def reproduce(
+    wanted: Sequence[str], out: str, executed: str | None, profile: str, given: Mapping[str, str]
+) -> int:
+    """Run the notebooks in turn. Returns 1 if any fails."""
+    folder = Path(out).resolve()
+    notebooks = select(wanted)
+    if lacking := [
+        n for notebook in notebooks for n in notebook.needs if not _record_path(folder, n).exists()
+    ]:
+        notebooks = select([*wanted, *lacking] if wanted else [])  # first make the tables that these read
+    parameters = resolve(notebooks, profile, given)
+    try:
+        import ipykernel  # noqa: F401
+        import papermill  # noqa: F401
+    except ImportError:
+        raise ValueError(
+            'reproduce needs the notebooks extra. In a clone, run: pip install ".[notebooks]"'
+        ) from None
+    copies = Path(executed).resolve() if executed else folder / "notebooks"
+    for notebook in notebooks:
+        if notebook.path == copies / notebook.path.name:
+            raise ValueError(
+                f"The executed copy would overwrite {notebook.path}. Choose another --out or --executed."
+            )
+    folder.mkdir(parents=True, exist_ok=True)
+    copies.mkdir(parents=True, exist_ok=True)
+
+    failed: list[str] = []
+    start = time.perf_counter()
+    for number, (notebook, values) in enumerate(zip(notebooks, parameters, strict=True), 1):
+        label = f"[{number}/{len(notebooks)}] {notebook.name}"
+        fault = "a notebook that it reads from failed" if set(failed) & set(notebook.needs) else None
+        if fault := fault or _run(notebook, values, profile, folder, copies, label):
+            print(f"{label} failed, and wrote no figure: {fault}", file=sys.stderr)
+            failed.append(notebook.name)
+    done = len(notebooks) - len(failed)
+    print(
+        f"{done} of {len(notebooks)} notebooks ran, in {time.perf_counter() - start:.0f} s. Figures are in {out}."
+    )
+    return int(bool(failed))
+
+
+def _run(
+    notebook: Notebook, values: dict[str, Any], profile: str, folder: Path, copies: Path, label: str
+) -> str | None:
+    """Run one notebook into a scratch folder, and publish what it wrote. Returns the fault, if any."""
+    import papermill
+    from nbclient.exceptions import DeadKernelError
+
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    finished, unfinished = copies / notebook.path.name, copies / f"{notebook.name}.failed.ipynb"
+    with tempfile.TemporaryDirectory() as scratch, _private_kernel(Path(scratch)):
+        stage = Path(scratch, "figures")
+        stage.mkdir()
+        folders = {"output_dir": str(stage), "results_dir": str(folder)}
+        try:
+            papermill.execute_notebook(
+                notebook.path,
+                unfinished,
+                parameters=values | {name: path for name, path in folders.items() if name in values},
+                kernel_name=_KERNEL,
+                language="python",
+                progress_bar={"desc": label, "mininterval": 1},
+                request_save_on_cell_execute=False,
+            )
+        except papermill.PapermillExecutionError as error:
+            return f"{error.ename}: {error.evalue}\nSee {unfinished}"
+        except DeadKernelError:
+            return "its kernel died, perhaps for lack of memory"
+        unfinished.replace(finished)
+        _publish(
+            stage, folder, _record(notebook, {k: v for k, v in values.items() if k not in folders}, profile)
+        )
+    return None
+
+
+@contextmanager
+def _private_kernel(scratch: Path) -> Iterator[None]:
+    """Offer Jupyter this very Python, whatever kernels are or are not registered."""
+    spec = scratch / "kernels" / _KERNEL
+    spec.mkdir(parents=True)
+    argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
+    (spec / "kernel.json").write_text(
+        json.dumps({"argv": argv, "display_name": "Python 3", "language": "python"})
+    )
+    before = os.environ.get("JUPYTER_PATH")
+    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, (str(scratch), before)))
+    try:
+        yield
+    finally:
+        del os.environ["JUPYTER_PATH"]
+        if before is not None:
+            os.environ["JUPYTER_PATH"] = before
+
+
+def _record(notebook: Notebook, values: dict[str, Any], profile: str) -> dict[str, Any]:
+    """What is needed to repeat the run. It holds no date, so an unchanged run changes no file."""
+
+    from ..datasets.shipped import manifest
+
+    words = [
+        w
+        for value in values.values()
+        for w in (value if isinstance(value, list) else [value])
+        if isinstance(w, str)
+    ]
+    own_files = {w: hashlib.sha256(Path(w).read_bytes()).hexdigest() for w in words if os.path.isfile(w)}
+    packages = {name: version(name) for name in _PACKAGES}
+    return {
+        "notebook": notebook.name,
+        "profile": profile,
+        "parameters": values,
+        "versions": {"predbounds": __version__, "python": platform.python_version(), **packages},
+        "data_sha256": {name: entry["sha256"] for name, entry in manifest().items()} | own_files,
+    }
+
+
+def _publish(stage: Path, folder: Path, record: dict[str, Any]) -> None:
+    """Move a run's files into place, and remove those of its last run that it has not remade."""
+    path = _record_path(folder, record["notebook"])
+    files = sorted(file.relative_to(stage).as_posix() for file in stage.rglob("*") if file.is_file())
+    for name in json.loads(path.read_bytes())["files"] if path.exists() else ():
+        if name not in files and (folder / name).resolve().is_relative_to(folder):
+            (folder / name).unlink(missing_ok=True)
+    for name in files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with whole_file(folder / name) as draft:
+            shutil.copyfile(stage / name, draft)
+    with whole_file(path) as draft:
+        draft.write_text(json.dumps(record | {"files": files}, indent=1) + "\n", encoding="utf-8")
+
+
+def _record_path(folder: Path, notebook: str) -> Path:
+    return folder / f"{notebook}.record.json"

@@ -1,0 +1,154 @@
+"""Checking a certificate by experiment, on a distribution whose true errors can be computed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..bounds.binomial import binomial_lower, binomial_upper
+from ..bounds.certificate import Certificate
+from ..bounds.checks import check_count, check_number
+from ..datasets import cells
+from ..datasets.dataset import Dataset
+from ..datasets.loading import load_dataset
+from ..datasets.schema import Schema
+from ..learners.holdout import count_errors
+from ..learners.inputs import draw_seed
+from .jobs import each_job, unpack
+from .procedures import Procedure
+from .runner import Source
+
+_ALARM = 0.001  # the chance, at most, that a valid procedure is reported as broken
+_INFORMATIVE = 0.5  # a bound near 1 passes any audit
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    """The outcome of an audit. `results` has one row for each draw."""
+
+    results: pd.DataFrame = field(compare=False)
+    delta: float
+
+    @property
+    def draws(self) -> int:
+        return len(self.results)
+
+    @property
+    def violations(self) -> int:
+        return int(self.results["violated"].sum())
+
+    @property
+    def violation_rate(self) -> float:
+        return self.violations / self.draws
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The exact two-sided 95% interval for the probability of a violation."""
+        counts = self.violations, self.draws
+        return float(binomial_lower(*counts, 0.025)), float(binomial_upper(*counts, 0.025))
+
+    @property
+    def mean_bound(self) -> float:
+        return float(self.results["upper"].mean())
+
+    @property
+    def mean_slack(self) -> float:
+        """How far the bound lies above the true error, on average."""
+        return self.mean_bound - float(self.results["true_error"].mean())
+
+    @property
+    def verdict(self) -> str:
+        """Either "broken" (too many violations for chance), "untested" (bounds too large to fail) or "holds"."""
+        if binomial_lower(self.violations, self.draws, _ALARM) > self.delta:
+            return "broken"
+        return "holds" if self.mean_bound < _INFORMATIVE else "untested"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary, as one row of a table."""
+        names = ("delta", "draws", "violations", "violation_rate", "mean_bound", "mean_slack", "verdict")
+        low, high = self.interval
+        return {name: getattr(self, name) for name in names} | {"rate_lower": low, "rate_upper": high}
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        return (
+            f"{self.verdict.capitalize()}: {self.violations} violations in {self.draws} draws (95% interval "
+            f"{low:.3f} to {high:.3f}) against delta = {self.delta:g}; mean bound {self.mean_bound:.3f}, "
+            f"mean slack {self.mean_slack:.3f}."
+        )
+
+
+def audit(
+    procedure: Procedure,
+    population: Source,
+    m: int,
+    *,
+    draws: int = 500,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Audit:
+    """Draw m rows with replacement, apply the procedure, and compare its claim with the truth; repeat.
+
+    The whole of `population` is the distribution, so each true error is exact. A stochastic
+    certificate is checked against the estimator's `stochastic_error(X, y)`.
+    """
+    table = population if isinstance(population, Dataset) else load_dataset(population)
+    m, draws = check_count("m", m, 1), check_count("draws", draws, 1)
+    seeds = np.random.SeedSequence(draw_seed(random_state)).generate_state(2 * draws).reshape(draws, 2) >> 1
+    jobs = [(procedure, table, m, *pair) for pair in seeds.tolist()]
+    results = pd.DataFrame(each_job(_draw, jobs, n_jobs, progress))
+    if results["delta"].nunique() > 1:
+        raise ValueError("The procedure's delta changes from draw to draw. Fix it before seeing the sample.")
+    return Audit(results, float(results.pop("delta").iloc[0]))
+
+
+def _draw(procedure: Procedure, table: Dataset, m: int, sample_seed: int, seed: int) -> dict[str, Any]:
+    # The procedure's seed is apart from the sample's, so that its own draws are independent of the rows.
+    sample = table.take(np.random.default_rng(sample_seed).integers(len(table), size=m))
+    estimator, certificate = unpack(procedure(sample, seed))
+    truth = _true_error(estimator, certificate, table)
+    return {
+        "upper": certificate.upper,
+        "lower": certificate.lower,
+        "true_error": truth,
+        "violated": not certificate.lower <= truth <= certificate.upper,
+        "delta": certificate.delta,
+    }
+
+
+def _true_error(estimator: Any, certificate: Certificate, table: Dataset) -> float:
+    if certificate.classifier == "deterministic":
+        return count_errors(estimator, table.X, table.y.to_numpy()) / len(table)
+    measure: Callable[..., float] | None = getattr(estimator, "stochastic_error", None)
+    if measure is None:
+        raise ValueError(
+            f"The certificate is for a stochastic classifier, so {type(estimator).__name__} needs a "
+            "stochastic_error(X, y) method. Its predict is a different classifier."
+        )
+    return check_number("stochastic_error", measure(table.X, table.y), 0, 1)
+
+
+def synthetic_dataset(
+    rows: int = 2000,
+    columns: int = 10,
+    *,
+    noise: float = 0.1,
+    numeric: bool = False,
+    random_state: Any = None,
+) -> Dataset:
+    """A population to audit on. The class is the sign of the first column, flipped with probability `noise`.
+
+    `noise=0.5` is pure noise. Columns are "0" or "1", or standard normal if `numeric`.
+    """
+    shape = check_count("rows", rows, 1), check_count("columns", columns, 1)
+    rng = np.random.default_rng(draw_seed(random_state))
+    values = rng.normal(size=shape)
+    y = (values[:, 0] > 0) ^ (rng.random(shape[0]) < check_number("noise", noise, 0, 1))
+    X = pd.DataFrame(values if numeric else np.where(values > 0, "1", "0")).add_prefix("x")
+    schema = Schema(dict.fromkeys(X.columns, "numeric" if numeric else ["0", "1"]), [0, 1])
+    return Dataset(
+        X, pd.Series(y.astype(int), name="class"), schema, "Synthetic", f"noise {cells.text(noise)}"
+    )

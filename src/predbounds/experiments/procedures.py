@@ -1,0 +1,46 @@
+"""Procedures: functions from (Dataset, seed) to a Certified classifier. These two cover most experiments."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sklearn.base import clone
+
+from ..datasets.dataset import Dataset
+from ..learners.holdout import Certified, holdout
+from ..learners.inputs import TableClassifier, seeded_clone
+
+Procedure = Callable[[Dataset, int], Certified]
+
+
+def train_set_procedure(estimator: Any) -> Procedure:
+    """100/0: fit a self-certifying estimator on every row, and take its `certificate_`.
+
+    The library's estimators get the data set's schema, unless they have one already.
+    """
+    return partial(_train_set, estimator)
+
+
+def holdout_procedure(
+    estimator: Any, *, test_size: float = 0.2, delta: float = 0.05, tried: int = 1
+) -> Procedure:
+    """80/20: `holdout` for any classifier. The library's estimators get the data set's schema."""
+    return partial(_holdout, estimator, {"test_size": test_size, "delta": delta, "tried": tried})
+
+
+def _train_set(estimator: Any, data: Dataset, seed: int) -> Certified:
+    fitted = seeded_clone(_with_schema(estimator, data), seed).fit(data.X, data.y)
+    if not hasattr(fitted, "certificate_"):
+        raise ValueError(
+            f"{type(fitted).__name__} has no certificate_ after fit. Use holdout_procedure for it."
+        )
+    return Certified(fitted, fitted.certificate_)
+
+
+def _holdout(estimator: Any, options: dict[str, Any], data: Dataset, seed: int) -> Certified:
+    return holdout(_with_schema(estimator, data), data.X, data.y, random_state=seed, **options)
+
+
+def _with_schema(estimator: Any, data: Dataset) -> Any:
+    wants_schema = isinstance(estimator, TableClassifier) and estimator.schema is None
+    return clone(estimator).set_params(schema=data.schema) if wants_schema else estimator

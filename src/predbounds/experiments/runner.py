@@ -1,0 +1,124 @@
+"""Data sets × procedures × seeds, as one tidy table."""
+
+import os
+import traceback
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import pandas as pd
+
+from ..bounds.checks import check_count
+from ..datasets.dataset import Dataset
+from ..datasets.loading import load_dataset
+from ..learners.holdout import Certified
+from .jobs import each_job, unpack
+from .procedures import Procedure
+
+Source = Dataset | str | os.PathLike[str]
+Measure = Callable[[Certified, Dataset], Mapping[str, Any]]
+
+_FIELDS = [
+    "upper",
+    "lower",
+    "two_sided",
+    "delta",
+    "tried",
+    "m",
+    "errors",
+    "error_rate",
+    "theorem",
+    "method",
+    "classifier",
+]
+COLUMNS = ["dataset", "procedure", "seed", *_FIELDS]
+
+
+class RunFailed(RuntimeError):
+    """Some jobs failed. `results` holds the finished ones, and `failures` each failure's traceback."""
+
+    def __init__(self, message: str, results: Any = None, failures: Any = None) -> None:
+        super().__init__(message)
+        self.results, self.failures = results, failures
+
+
+def run(
+    datasets: Source | Iterable[Source] | Mapping[str, Source],
+    procedures: Mapping[str, Procedure],
+    *,
+    seeds: int | Iterable[int],
+    n_jobs: int | None = None,
+    measure: Measure | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Apply each procedure to each data set with each seed. `seeds=5` means 0 to 4.
+
+    There is one row for each job: dataset, procedure, seed, the certificate's fields, then its
+    ingredients, then whatever `measure(certified, dataset)` returns. `n_jobs` is joblib's, and does
+    not affect the result. If a job fails the others still run, and RunFailed carries their rows.
+    """
+    if not isinstance(procedures, Mapping) or not procedures or not all(map(callable, procedures.values())):
+        raise ValueError('procedures must map names to functions (dataset, seed), as in {"ID3": procedure}.')
+    seeds = range(check_count("seeds", seeds)) if isinstance(seeds, Integral) else seeds
+    checked = [check_count("seeds", seed, high=2**32 - 1) for seed in seeds]  # type: ignore[union-attr]
+    if not checked:
+        raise ValueError("seeds is empty. Pass a number of repeats, or a list of seeds.")
+    jobs = [
+        (data, name, procedure, seed, measure)
+        for data in _load(datasets)
+        for name, procedure in procedures.items()
+        for seed in checked
+    ]
+    rows = list(each_job(_job, jobs, n_jobs, progress))
+    finished = [row for row, failed in rows if not failed]
+    results = pd.DataFrame(finished, columns=None if finished else COLUMNS).astype({"errors": "Int64"})
+    if failures := [row for row, failed in rows if failed]:
+        named = [
+            f"{f['procedure']!r} on {f['dataset']!r}, seed {f['seed']}: {f['error']}" for f in failures[:5]
+        ]
+        error = RunFailed(
+            f"{len(failures)} of {len(jobs)} jobs failed. The rest are in this error's .results.\n"
+            + "\n".join(named),
+            results,
+            pd.DataFrame(failures),
+        )
+        error.add_note(f"The first failure:\n{failures[0]['traceback']}")
+        raise error
+    return results
+
+
+def _load(sources: Source | Iterable[Source] | Mapping[str, Source]) -> list[Dataset]:
+    def load(source: Source) -> Dataset:
+        return source if isinstance(source, Dataset) else load_dataset(source)
+
+    if isinstance(sources, Dataset | str | os.PathLike):
+        return [load(sources)]
+    if isinstance(sources, Mapping):
+        loaded = [replace(load(source), name=name) for name, source in sources.items()]
+    else:
+        loaded = [load(source) for source in sources]
+    names = [data.name for data in loaded]
+    if not names or len(set(names)) < len(names):
+        raise ValueError(
+            f"datasets must hold at least one, each with its own name, not {names}. A dictionary names them."
+        )
+    return loaded
+
+
+def _job(
+    data: Dataset, name: str, procedure: Procedure, seed: int, measure: Measure | None
+) -> tuple[dict[str, Any], bool]:
+    row = {"dataset": data.name, "procedure": name, "seed": seed}
+    try:
+        certified = Certified(*unpack(procedure(data, seed)))
+        found = row | {field: getattr(certified.certificate, field) for field in _FIELDS}
+        for extra in (certified.certificate.ingredients, measure(certified, data) if measure else {}):
+            if clash := found.keys() & extra.keys():
+                raise ValueError(
+                    f"The column {clash.pop()!r} exists already. Rename that ingredient or measure."
+                )
+            found |= extra
+    except Exception as error:  # reported by `run`, once the other jobs have finished
+        return row | {"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}, True
+    return found, False

@@ -1,0 +1,58 @@
+"""What the two-class learners share: labels as ±1, and a Gaussian posterior's stochastic error."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Tags
+
+from ..bounds.certificate import FEATURES_FIXED, IID, STOCHASTIC, TWO_CLASSES, candidates_fixed
+from ..bounds.checks import Floats
+from ..bounds.pac_bayes import stochastic_error
+from ..datasets import cells
+from .inputs import TableClassifier, read_labels
+
+SHAPED_APART = "The prior, its kernel and its scaling were fixed in advance or learned on set-aside rows."
+
+
+class BinaryClassifier(TableClassifier):
+    def _read_signs(self, X: Any, y: Any) -> tuple[pd.DataFrame, Floats]:
+        """The checked table, and its labels as −1 for `classes_[0]` and +1 for `classes_[1]`."""
+        frame, labels = self._read_training_set(X, y)
+        if self.schema is not None:
+            self.schema.encode(frame, strict=True)
+            self.schema.encode_labels(labels)
+            frame = self.schema.align(frame)
+            if len(self.classes_) == 1 and len(self.schema.classes) == 2:  # the schema names the other
+                self.classes_ = read_labels(list(self.schema.classes), 2)[1]
+        if (count := len(self.classes_)) != 2:
+            raise ValueError(
+                f"Only binary classification is supported. y has {count} class{'es' * (count > 1)}, and "
+                f"{type(self).__name__} is for two. Merge classes, or use a tree."
+            )
+        return frame, 2.0 * cells.positions(labels, self.classes_.tolist())[0] - 1
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+class GaussianPosteriorClassifier(BinaryClassifier):
+    def decision_function(self, X: Any) -> Floats:
+        """The stochastic classifier predicts `classes_[1]` with probability Φ of this."""
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The deterministic classifier, which `certificate_.deterministic()` speaks of."""
+        second = self.decision_function(X) > 0
+        return self.classes_[second.astype(int)]
+
+    def stochastic_error(self, X: Any, y: Any) -> float:
+        """The expected error rate, on these rows, of the classifier that `certificate_` speaks of."""
+        scores = self.decision_function(X)
+        position = cells.positions(read_labels(y, len(scores))[0], self.classes_.tolist())[0]
+        return stochastic_error(np.where(position < 2, (2 * position - 1) * scores, -np.inf))
+
+    def _assumptions(self, tried: int) -> tuple[str, ...]:
+        return IID, TWO_CLASSES, SHAPED_APART, FEATURES_FIXED, *candidates_fixed(tried), STOCHASTIC

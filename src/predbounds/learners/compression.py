@@ -1,0 +1,97 @@
+"""An SVM certified by its support vectors, as a compression set."""
+
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.svm import SVC
+
+from ..bounds.certificate import FEATURES_FIXED, TWO_CLASSES
+from ..bounds.checks import Floats, check_option, check_tried
+from ..bounds.compression import compression_bound
+from ..datasets.schema import Schema, open_schema
+from .binary import BinaryClassifier
+from .kernels import Features, mean_squared_distance
+from .posterior import fit_quietly
+from .prior_search import user_grid
+
+_CS = (1, 10, 100)
+_WIDTHS = (1 / 3, 1)  # gamma × the mean squared distance between the rows
+_MOST_STEPS = 10**6  # of the solver; part of the fixed learner
+
+
+class _Machine(NamedTuple):
+    features: Features
+    svc: SVC
+    order: np.ndarray
+
+    def signs(self, frame: pd.DataFrame) -> Floats:
+        return self.svc.predict(self.features(self.features.schema.encode(frame)))
+
+
+class CompressionSVC(BinaryClassifier):
+    """A two-class SVM rebuilt from its support vectors alone, with the sample compression bound.
+
+    The rebuilt SVM, whose scaling also comes from those rows only, is the one that predicts.
+    `kernel` is "rbf" or "linear". `C` and `gamma` are as for MarginSVC, but here both are paid for.
+
+    After `fit`: `certificate_` and `support_` (the compression set's row positions).
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "rbf",
+        C: Any = None,
+        gamma: Any = None,
+        delta: float = 0.05,
+        tried: int = 1,
+        schema: Schema | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.kernel = kernel
+        self.C = C
+        self.gamma = gamma
+        self.delta = delta
+        self.tried = tried
+        self.schema = schema
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """For each setting find the support vectors and rebuild from them. Keep the smallest bound."""
+        linear = check_option("kernel", self.kernel, ("rbf", "linear")) == "linear"
+        frame, signs = self._read_signs(X, y)
+        if abs(signs.sum()) == len(signs):
+            raise ValueError("y has 1 class, so there are no support vectors. Give rows of both classes.")
+        grid = list(
+            product(
+                user_grid("C", self.C) or _CS, (1,) if linear else user_grid("gamma", self.gamma) or _WIDTHS
+            )
+        )
+        tried, found = check_tried(self.tried) * len(grid), []
+        for C, width in grid:
+            first = self._learn(frame, signs, C, width)
+            support = np.sort(first.order[first.svc.support_])
+            machine = self._learn(frame.iloc[support], signs[support], C, width)
+            errors = int(np.count_nonzero(np.delete(machine.signs(frame) != signs, support)))
+            bound = compression_bound(errors, len(signs), size=len(support), delta=self.delta, tried=tried)
+            found.append((bound, machine, support))
+        best, self._machine, self.support_ = min(found, key=lambda entry: entry[0].upper)
+        self.certificate_ = replace(best, assumptions=(*best.assumptions, TWO_CLASSES, FEATURES_FIXED))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The rebuilt SVM's class for each row."""
+        frame = self._read_features(X)
+        return self.classes_[(self._machine.signs(frame) > 0).astype(int)]
+
+    def _learn(self, rows: pd.DataFrame, signs: Floats, C: float, width: float) -> _Machine:
+        """The fixed learner: a function of the set of rows that it is given, and of nothing else."""
+        features = Features(self.schema or open_schema(rows, signs), rows, "standard")
+        vectors = features(features.schema.encode(rows))
+        order = np.lexsort((signs, *vectors.T))
+        gamma = width / mean_squared_distance(vectors[order]) if self.gamma is None else width
+        svc = SVC(kernel=self.kernel, C=C, gamma=gamma, max_iter=_MOST_STEPS, random_state=0)
+        return _Machine(features, fit_quietly(svc, vectors[order], signs[order]), order)

@@ -1,0 +1,101 @@
+"""A finite class whose every member's errors can be counted, for the bounds that need one."""
+
+import math
+from dataclasses import replace
+from itertools import combinations, product
+from typing import Any, Self
+
+import numpy as np
+
+from ..bounds.checks import check_count, check_option
+from ..bounds.classes import finite_class_bound, shell_bound, vc_bound
+from ..datasets import cells
+from ..datasets.schema import CLOSED, Schema
+from .binary import BinaryClassifier
+
+_LARGEST_CLASS = 20_000_000
+
+
+class ConjunctionClassifier(BinaryClassifier):
+    """The best rule "one class if all these tests hold, else the other", found by trying them all.
+
+    A test is `column = value`, and a rule has from 1 to `tests` of them, on different categorical
+    columns. The class is built from `schema`, which is therefore required. `bound` is
+    "finite-class", "shell" or "vc".
+
+    After `fit`: `certificate_`, `rule_` (in words) and `all_errors_` (one count for each member).
+    """
+
+    def __init__(
+        self,
+        *,
+        tests: int = 3,
+        bound: str = "finite-class",
+        delta: float = 0.05,
+        tried: int = 1,
+        schema: Schema | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.tests = tests
+        self.bound = bound
+        self.delta = delta
+        self.tried = tried
+        self.schema = schema
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Count the errors of every rule, and keep the first of the best."""
+        check_option("bound", self.bound, ("finite-class", "shell", "vc"))
+        frame, signs = self._read_signs(X, y)
+        if self.schema is None or not any(self.schema.sizes):
+            raise ValueError(
+                "schema must list some categorical columns: the class of rules is built from it."
+            )
+        self.schema_ = self.schema
+        rules, net = self._count(self.schema.encode(frame), signs)
+        m, positives = len(signs), int((signs > 0).sum())
+        self.all_errors_ = np.concatenate(
+            (positives - net, m - positives + net)
+        )  # each rule, then its opposite
+        opposite, best = divmod(int(self.all_errors_.argmin()), len(net))
+        self._tests, self._label = [(j, v) for j, v in rules[best].tolist() if j >= 0], 1 - opposite
+
+        names, values = self.schema.names, list(self.schema.columns.values())
+        words = " and ".join(f"{names[j]} = {cells.text(values[j][v])}" for j, v in self._tests)
+        self.rule_ = f"{self.classes_[self._label]} if {words}, else {self.classes_[opposite]}"
+        errors, size = int(self.all_errors_.min()), len(self.all_errors_)
+        terms: dict[str, Any] = {"delta": self.delta, "tried": self.tried}
+        if self.bound == "shell":
+            certificate = shell_bound(errors, m, all_errors=self.all_errors_, **terms)
+        elif self.bound == "vc":  # shattering d points takes 2^d members
+            certificate = vc_bound(errors, m, dimension=size.bit_length() - 1, **terms)
+        else:
+            certificate = finite_class_bound(errors, m, size=size, **terms)
+        self.certificate_ = replace(certificate, assumptions=(*certificate.assumptions, CLOSED))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The rule's class where all its tests hold, and the other class elsewhere."""
+        frame = self._read_features(X)
+        columns = self.schema_.encode(frame)
+        holds = np.all([columns[j] == v for j, v in self._tests], axis=0)
+        return self.classes_[np.where(holds, self._label, 1 - self._label)]
+
+    def _count(self, columns: list[np.ndarray], signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each rule's tests as (column, value) pairs, padded with −1, and the sum of the signs that it covers."""
+        sizes, most = self.schema_.sizes, check_count("tests", self.tests, 1, 10)
+        usable = [j for j, size in enumerate(sizes) if size]
+        by_length = np.ones(1)
+        for j in usable:
+            by_length = np.convolve(by_length, [1, sizes[j]])[: most + 1]
+        if 2 * by_length[1:].sum() > _LARGEST_CLASS:
+            raise ValueError(f"tests ({most}) gives over {_LARGEST_CLASS:,} rules on this schema. Lower it.")
+        rules, net = [], []
+        for chosen in (c for n in range(1, most + 1) for c in combinations(usable, n)):
+            shape = [sizes[j] for j in chosen]
+            cell = np.ravel_multi_index([columns[j] for j in chosen], shape)
+            net.append(np.bincount(cell, signs, math.prod(shape)))
+            tests = np.full((len(net[-1]), most, 2), -1, dtype=np.int32)
+            tests[:, : len(chosen), 0], tests[:, : len(chosen), 1] = chosen, list(product(*map(range, shape)))
+            rules.append(tests)
+        return np.concatenate(rules), np.concatenate(net).astype(int)

@@ -1,0 +1,92 @@
+"""The nearest-neighbour rule, certified by leaving each row out."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+from sklearn.utils import Tags, check_array
+
+from ..bounds.checks import Floats, check_count
+from ..bounds.validation import nearest_neighbor_bound
+from ..datasets.schema import Schema
+from .binary import BinaryClassifier
+from .inputs import draw_seed
+
+
+class NearestNeighborClassifier(BinaryClassifier):
+    """A two-class vote of the `neighbors` nearest rows, an odd number, with a leave-one-out certificate.
+
+    The squared distance adds the squared differences of numeric columns, unscaled, and 1 for each
+    categorical column that differs. Categorical columns need a `schema`. scikit-learn's own rule
+    is not used, because its tie-breaking can depend on the other rows.
+    """
+
+    def __init__(
+        self,
+        *,
+        neighbors: int = 1,
+        delta: float = 0.05,
+        tried: int = 1,
+        schema: Schema | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.neighbors = neighbors
+        self.delta = delta
+        self.tried = tried
+        self.schema = schema
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Keep the rows, and count the leave-one-out errors."""
+        frame, signs = self._read_signs(X, y)
+        if check_count("neighbors", self.neighbors, 1, len(signs) - 1) % 2 == 0:
+            raise ValueError(f"neighbors ({self.neighbors}) must be odd, so that no vote is tied.")
+        # A row's place in this order is its random key: among equally near rows, the first wins.
+        order = np.random.default_rng(draw_seed(self.random_state)).permutation(len(signs))
+        self._rows, self._signs = self._vectors(frame)[order], signs[order]
+        errors = int(np.count_nonzero(self._vote(self._rows, leave_out=True) != self._signs))
+        self.certificate_ = nearest_neighbor_bound(
+            errors, len(signs), neighbors=self.neighbors, delta=self.delta, tried=self.tried
+        )
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The majority class among each row's neighbours."""
+        second = self._vote(self._vectors(self._read_features(X))) > 0
+        return self.classes_[second.astype(int)]
+
+    def _vectors(self, frame: pd.DataFrame) -> Floats:
+        try:
+            return check_array(
+                np.column_stack(self.schema.encode(frame)) if self.schema else frame, dtype=float
+            )
+        except ValueError as fault:
+            cause = str(fault).splitlines()[0]
+            raise ValueError(
+                f"X must hold finite numbers, or categories that a schema lists. {cause}"
+            ) from None
+
+    def _vote(self, queries: Floats, leave_out: bool = False) -> Floats:
+        listed = np.array(self.schema.sizes if self.schema else [0] * queries.shape[1]) > 0
+        votes, step = np.zeros(len(queries)), max(2**20 // len(self._rows), 1)
+        for start in range(0, len(queries), step):
+            block = queries[start : start + step]
+            distance = np.zeros((len(block), len(self._rows)))
+            if listed.any():
+                distance += np.rint(cdist(block[:, listed], self._rows[:, listed], "hamming") * listed.sum())
+            if not listed.all():
+                distance += cdist(block[:, ~listed], self._rows[:, ~listed], "sqeuclidean").clip(max=1e300)
+            each = np.arange(len(block))
+            if leave_out:  # by position, not by distance 0: a row's duplicates stay in
+                distance[each, start + each] = np.inf
+            for _ in range(int(self.neighbors)):
+                nearest = distance.argmin(axis=1)
+                votes[start + each] += self._signs[nearest]
+                distance[each, nearest] = np.inf
+        return np.sign(votes)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = False
+        return tags

@@ -1,0 +1,108 @@
+"""K-fold and progressive validation, for any classifier. Both certify a random choice among several fits."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..bounds.checks import Floats, check_count
+from ..bounds.validation import cross_validation_bound, progressive_bound
+from .holdout import Certified, count_errors, labelled_rows, split_rows, take
+from .inputs import draw_seed, seeded_clone
+
+
+@dataclass
+class RandomChoice:
+    """The stochastic classifier that asks one of `estimators`, drawn afresh for each row."""
+
+    estimators: list[Any]
+    weights: Floats
+    test_errors: Floats  # each one's error rate on the rows that it was tested on
+
+    def sample_predictions(self, X: Any, random_state: Any = None) -> np.ndarray:
+        """One draw of this classifier's predictions."""
+        predictions = np.stack([estimator.predict(X) for estimator in self.estimators])
+        rows = np.arange(predictions.shape[1])
+        asked = np.random.default_rng(draw_seed(random_state)).choice(
+            len(self.weights), len(rows), p=self.weights
+        )
+        return predictions[asked, rows]
+
+    def stochastic_error(self, X: Any, y: Any) -> float:
+        """Its expected error rate on these rows."""
+        X, y = labelled_rows(X, y)
+        return min(
+            float(self.weights @ [count_errors(estimator, X, y) for estimator in self.estimators]) / len(y), 1
+        )
+
+
+def k_fold(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    folds: int = 5,
+    delta: float = 0.05,
+    tried: int = 1,
+    random_state: Any = None,
+) -> Certified:
+    """Cross-validate on unstratified folds. The result says nothing of a model refitted on all rows.
+
+    Put all preprocessing and tuning inside `estimator`. The returned estimator has `estimators`,
+    `test_errors`, `sample_predictions(X)` and `stochastic_error(X, y)`.
+    """
+    X, y = labelled_rows(X, y)
+    cross_validation_bound(0, len(y), folds=folds, delta=delta, tried=tried)  # fail before the fitting
+    seed = draw_seed(random_state)
+    order = np.random.default_rng(seed).permutation(len(y))
+    splits = [(np.setdiff1d(order, test), test) for test in np.array_split(order, int(folds))]
+    choice = _fit_each(estimator, X, y, splits, np.ones(len(splits)), seed)
+    rate = float(choice.test_errors.mean())
+    return Certified(choice, cross_validation_bound(rate, len(y), folds=folds, delta=delta, tried=tried))
+
+
+def progressive_validation(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    test_size: float = 0.5,
+    refits: int | None = 20,
+    method: str = "hoeffding",
+    delta: float = 0.05,
+    tried: int = 1,
+    random_state: Any = None,
+) -> Certified:
+    """Shuffle, then predict each of the last floor(m * test_size) rows from earlier rows only.
+
+    The estimator is fitted `refits` times along the way; None refits before every row. The
+    returned estimator is like `k_fold`'s.
+    """
+    X, y = labelled_rows(X, y)
+    progressive_bound(0, 1, delta=delta, tried=tried, method=method)  # fail before the fitting
+    seed = draw_seed(random_state)
+    start, later = split_rows(len(y), test_size, seed)
+    blocks = np.array_split(
+        later, len(later) if refits is None else min(check_count("refits", refits, 1), len(later))
+    )
+    sizes = np.array([len(block) for block in blocks], dtype=float)
+    splits = [(np.concatenate([start, *blocks[:i]]), block) for i, block in enumerate(blocks)]
+    choice = _fit_each(estimator, X, y, splits, sizes, seed)
+    errors = round(choice.test_errors @ sizes)
+    return Certified(choice, progressive_bound(errors, len(later), delta=delta, tried=tried, method=method))
+
+
+def _fit_each(
+    estimator: Any,
+    X: Any,
+    y: np.ndarray,
+    splits: list[tuple[np.ndarray, np.ndarray]],
+    weights: Floats,
+    seed: int,
+) -> RandomChoice:
+    fitted = [seeded_clone(estimator, seed).fit(take(X, train), y[train]) for train, _ in splits]
+    rates = [
+        count_errors(f, take(X, test), y[test]) / len(test)
+        for f, (_, test) in zip(fitted, splits, strict=True)
+    ]
+    return RandomChoice(fitted, weights / weights.sum(), np.array(rates))

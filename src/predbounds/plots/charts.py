@@ -1,0 +1,187 @@
+"""Charts of long-format tables. Columns are named by keyword, and their names label the axes."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Mapping
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from .style import BLACK, BLUE, COLOURS, DASHES, GREY, MARKERS, VERMILION, literal, new_figure, styled
+
+
+@styled
+def curves(
+    table: pd.DataFrame,
+    *,
+    x: str,
+    y: str,
+    hue: str | None = None,
+    panel: str | None = None,
+    title: str = "",
+    log: str = "",
+    level: Mapping[str, float] | None = None,
+    ylim: tuple[float, float] | None = None,
+) -> Figure:
+    """One line for each `hue`, in one axes for each `panel`.
+
+    Where an x repeats, the line is the mean and a band shows the range. A lone point is a marker.
+    `log` holds "x" or "y" for a log scale, and `level` names horizontal lines.
+    """
+    figure, panels = _panels(table, panel)
+    names = [""] if hue is None else list(table[hue].unique())
+    for ax, rows in panels:
+        for name, colour, dashes, marker in zip(names, cycle(COLOURS), cycle(DASHES), cycle(MARKERS)):
+            line = (
+                (rows if hue is None else rows[rows[hue] == name]).groupby(x)[y].agg(["mean", "min", "max"])
+            )
+            if len(line):
+                look = {
+                    "linestyle": dashes if len(line) > 1 else "none",
+                    "marker": marker if len(line) <= 12 else None,
+                }
+                ax.plot(
+                    line.index,
+                    line["mean"],
+                    color=colour,
+                    label=literal(name),
+                    markersize=5 if len(line) > 1 else 8,
+                    **look,
+                )
+            if (line["max"] > line["min"]).any():
+                ax.fill_between(line.index, line["min"], line["max"], color=colour, alpha=0.15, linewidth=0)
+        for (name, height), dashes in zip((level or {}).items(), cycle(DASHES[1:])):
+            ax.axhline(height, color=GREY, linestyle=dashes, linewidth=1, label=literal(name), zorder=1)
+        ax.set(xscale="log" if "x" in log else "linear", yscale="log" if "y" in log else "linear", ylim=ylim)
+        _plain_ticks(ax)
+        ax.grid(True)
+    return _finish(figure, title, x, y)
+
+
+@styled
+def tails(table: pd.DataFrame, *, panel: str | None = None, title: str = "") -> Figure:
+    """Binomial distributions with a tail cut off. The columns are `errors`, `probability` and `in_tail`."""
+    figure, panels = _panels(table, panel)
+    for ax, rows in panels:
+        for cut, colour, name in (
+            (False, "#A9CCE3", "likely enough"),
+            (True, VERMILION, "the tail that is cut"),
+        ):
+            part = rows[rows["in_tail"] == cut]
+            if len(part):
+                ax.bar(part["errors"], part["probability"], width=0.9, color=colour, label=name)
+        if rows["in_tail"].any():
+            edge = rows.loc[rows["in_tail"], "errors"].max() + 0.5
+            ax.axvline(edge, color=VERMILION, linestyle="--", linewidth=1)
+        ax.set_xlim(table["errors"].min() - 1, table["errors"].max() + 1)
+        ax.set_ylim(0, 1.05 * table["probability"].max())
+    return _finish(figure, title, "observed errors k", "probability")
+
+
+@styled
+def bounds(
+    table: pd.DataFrame,
+    *,
+    value: str = "upper",
+    row: str = "dataset",
+    hue: str = "procedure",
+    title: str = "",
+    label: str = "bound on the true error",
+    log: bool = False,
+) -> Figure:
+    """A table from `run`: each procedure's mean on each data set, with a bar over the range of its seeds.
+
+    The region from 1 up, where a bound is vacuous, is shaded. With no title, it states the table's δ.
+    """
+    rows, names = list(table[row].unique()), list(table[hue].unique())
+    figure = new_figure(7.5, 1.7 + 0.12 * len(names) + len(rows) * max(0.3, 0.11 * len(names) + 0.08))
+    ax = figure.subplots()
+    summary = table.groupby([hue, row])[value].agg(["mean", "min", "max"])
+    offsets = (np.arange(len(names)) - (len(names) - 1) / 2) * 0.8 / len(names)
+    for name, offset, colour, marker in zip(names, offsets, cycle(COLOURS), cycle(MARKERS)):
+        part, height = summary.loc[name].reindex(rows), np.arange(len(rows)) + offset
+        ax.hlines(height, part["min"], part["max"], color=colour, linewidth=1.3)
+        ax.plot(
+            part["mean"], height, marker, color=colour, markersize=5.5, label=literal(name), clip_on=False
+        )
+    for i in range(0, len(rows), 2):
+        ax.axhspan(i - 0.5, i + 0.5, color="#F3F3F3", linewidth=0, zorder=0)
+    ax.set_yticks(range(len(rows)), [literal(name) for name in rows])
+    ax.set(ylim=(len(rows) - 0.5, -0.5), xscale="log" if log else "linear")
+    if not log:
+        ax.set_xlim(left=min(0, table[value].min()))
+    if (right := ax.get_xlim()[1]) > 1 and table[value].max() > 0.99:
+        ax.axvspan(1, right, facecolor="none", edgecolor="#BBBBBB", hatch="///", linewidth=0, label="vacuous")
+        ax.set_xlim(right=right)
+    _plain_ticks(ax)
+    ax.grid(True, axis="x")
+    ax.tick_params(axis="y", length=0)
+    if (summary["max"] > summary["min"]).any():
+        label += " (mean, and range over seeds)"
+    if not title and "delta" in table:
+        title = "δ = " + ", ".join(f"{delta:g}" for delta in table["delta"].dropna().unique())
+    return _finish(figure, title, label, "")
+
+
+@styled
+def audits(table: pd.DataFrame, *, title: str = "") -> Figure:
+    """Violation rates with their exact intervals, against δ. Each row is a `procedure` and its `Audit.to_dict()`."""
+    rows, deltas = list(table["procedure"].unique()), sorted(table["delta"].unique())
+    figure = new_figure(3.4 + 2.6 * len(deltas), 1.7 + 0.22 * len(rows))
+    looks = {"holds": (BLUE, "o"), "untested": (GREY, "s"), "broken": (VERMILION, "X")}
+    for ax, delta in zip(figure.subplots(1, len(deltas), sharey=True, squeeze=False)[0], deltas, strict=True):
+        for verdict, (colour, marker) in looks.items():
+            part = table[(table["delta"] == delta) & (table["verdict"] == verdict)]
+            if len(part):
+                height = part["procedure"].map(rows.index)
+                ax.hlines(height, part["rate_lower"], part["rate_upper"], color=colour)
+                ax.plot(part["violation_rate"], height, marker, color=colour, markersize=5.5, label=verdict)
+        ax.axvline(delta, color=BLACK, linestyle="--", linewidth=1, label="the promised limit, δ")
+        ax.set_yticks(range(len(rows)), [literal(name) for name in rows])
+        ax.set(title=f"δ = {delta:g}", xlim=(-0.03, 1.03), ylim=(len(rows) - 0.4, -0.6))
+        ax.grid(True)
+    return _finish(figure, title, "violation rate (95% interval)", "")
+
+
+def _panels(table: pd.DataFrame, panel: str | None) -> tuple[Figure, Iterator[tuple[Axes, pd.DataFrame]]]:
+    groups = [("", table)] if panel is None else list(table.groupby(panel, sort=False))
+    across = 2 if len(groups) == 4 else min(len(groups), 3)
+    down = math.ceil(len(groups) / across)
+    figure = new_figure(max(7, 3.1 * across), 4.4 if len(groups) == 1 else 1.2 + 2.5 * down)
+    axes = [
+        figure.add_subplot(down, across, i + 1, title=literal(name)) for i, (name, _) in enumerate(groups)
+    ]
+    return figure, zip(axes, (rows for _, rows in groups), strict=True)
+
+
+def _plain_ticks(ax: Axes) -> None:
+    """0.01 and 100 on a log axis, in place of powers of ten."""
+    for axis in (ax.xaxis, ax.yaxis):
+        if axis.get_scale() == "log":
+            low, high = axis.get_view_interval()
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 60 * low else (1,)))
+            axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+            axis.set_minor_formatter(NullFormatter())
+
+
+def _finish(figure: Figure, title: str, x: str, y: str) -> Figure:
+    """The title, the axes' labels, and one legend for all the panels."""
+    entries: dict[str, Any] = {}
+    for ax in figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+        place = ax.get_subplotspec()
+        if place and place.is_first_col():
+            ax.set_ylabel(literal(y))
+        ax.set_xlabel(literal(x))
+    width = int(figure.get_figwidth() * 11)
+    if len(entries) > 1:
+        across = max(1, min(len(entries), (width + 18) // (max(map(len, entries)) + 8)))
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=across)
+    figure.suptitle("\n".join(textwrap.fill(literal(line), width) for line in title.splitlines()))
+    return figure

@@ -1,0 +1,37 @@
+"""Column names as people type them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import SupportsInt
+
+
+def fold(name: str) -> str:
+    """A name without its letter case and padding."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+
+
+def find_column(columns: Iterable[str], name: str) -> str:
+    """The column that `name` means: the one spelt so, or else the one that differs in case or padding."""
+    columns = list(columns)
+    matches = [c for c in columns if c == name] or [c for c in columns if fold(c) == fold(name)]
+    if not matches:
+        raise ValueError(f"There is no column {name!r}. The columns are {some(columns, 40)}.")
+    if len(matches) > 1:
+        raise ValueError(f"The name {name!r} fits {len(matches)} columns. Rename all but one.")
+    return matches[0]
+
+
+def is_id_name(name: str) -> bool:
+    """Whether this is a name such as id, doc_id, sampleId or idx."""
+    return bool(re.search(r"(?i:(^|[\W_])(q?id|uuid|guid|idx)$|^index$)|[a-z]I[dD]$", name))
+
+
+def some(values: Sequence[object], limit: int = 5) -> str:
+    """The first few values, quoted, for a message of one line."""
+    shown = ", ".join(f"{value!r:.60}" for value in values[:limit])
+    return shown + (f" and {len(values) - limit:,} more" if len(values) > limit else "")
+
+
+def counted(count: SupportsInt, noun: str) -> str:
+    return f"{int(count):,} {noun}{'s' * (int(count) != 1)}"

@@ -1,0 +1,105 @@
+"""A name or a path gives features, a checked target, and a schema only if one was declared."""
+
+from pathlib import Path
+
+import pytest
+
+import predbounds as pb
+
+INPUTS = Path(__file__).parents[1] / "data" / "inputs"
+ARFF = """@relation weather
+@attribute outlook {sunny, 'very wet', never}
+@attribute floors {1, 2}
+@attribute heat numeric
+@attribute play {0, 1}
+@data
+sunny,1,85,0
+'very wet',2,?,1
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, **options):
+        (tmp_path / "table.csv").write_text(text, encoding="utf-8")
+        return pb.load_dataset(tmp_path / "table.csv", **options)
+
+    return load
+
+
+def test_the_uci_style_file():
+    with pytest.warns(UserWarning, match="Skipped 1 line|no header|full stop"):
+        data = pb.load_dataset(INPUTS / "uci-style.data")
+    assert data.X.shape == (4, 3)
+    assert data.X.iloc[0].tolist() == ["red", "small", "?"]
+    assert data.y.tolist() == ["yes", "no", "yes", "no"]
+    assert data.schema is None
+
+
+def test_the_target_is_the_named_column_or_else_the_last(load):
+    assert load("a,b,c\n1,x,y\n").y.name == "c"
+    assert load("a,B ,c\n1,x,y\n", target="b").y.name == "B"
+    with pytest.warns(UserWarning, match="Took 'Class' as the target"):
+        assert list(load("Class,b,c\nx,1,2\n").X) == ["b", "c"]
+
+
+def test_only_named_columns_are_left_out(load):
+    assert list(load("id,a,y\n1,2,x\n").X) == ["id", "a"]
+    assert list(load("id,a,y\n1,2,x\n", ignore="ID").X) == ["a"]
+
+
+def test_gap_words_are_classes(load):
+    assert load("a,y\n1,NA\n2,None\n3,null\n4,1\n").y.tolist() == ["NA", "None", "null", "1"]
+
+
+def test_a_whole_number_is_one_class_however_it_is_spelt(load):
+    assert load("a,y\n1,1.0\n2,1\n3,0.000e+00\n").y.tolist() == [1, 1, 0]
+
+
+def test_classes_that_look_alike_are_kept_apart_and_pointed_out(load):
+    with pytest.warns(UserWarning, match="both 'yes' and 'Yes.'"):
+        assert load("a,y\n1,yes\n2,no\n3,Yes.\n").y.nunique() == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        ("a,y\n1,x\n2,\n", {}, "no label in 1 row, first at line 3"),
+        ("a,y\n1,x\n2,?\n", {}, "no label in 1 row"),
+        ("a,y\n1,0.5\n2,1.7\n3,2.25\n", {}, "continuous"),
+        ("a;y\n1;0,5\n2;1,7\n3;2,25\n", {}, "continuous"),
+        ("a,y\n" + "".join(f"1,{1000 + i}\n" for i in range(30)), {}, "continuous or an id"),
+        ("a,y\n1,x\n", {"target": "z"}, "no column 'z'. The columns are 'a', 'y'"),
+        ("a,y\n1,x\n", {"target": "y", "ignore": ["y"]}, "cannot be ignored"),
+        ("y\nx\nz\n", {}, "a target and a feature"),
+        (ARFF + "cloudy,1,3,0\n", {}, "'cloudy' at line 9"),
+    ],
+)
+def test_what_is_no_classification_problem_is_refused(load, text, options, words):
+    with pytest.raises(ValueError, match=words):
+        load(text, **options)
+
+
+def test_arff_declares_a_schema_that_does_not_depend_on_its_rows(load):
+    data = load(ARFF)
+    columns = {"outlook": ["sunny", "very wet", "never", "?"], "floors": ["1", "2", "?"], "heat": "numeric"}
+    assert data.schema == pb.Schema(columns, ["0", "1"]) == load(ARFF + "?,?,1,0\n").schema
+    assert data.X["floors"].tolist() == ["1", "2"]
+    assert data.y.tolist() == ["0", "1"]
+
+
+def test_arff_with_free_text_declares_no_schema(load):
+    with pytest.warns(UserWarning, match="no values for 'floors'"):
+        assert load(ARFF.replace("{1, 2}", "string")).schema is None
+
+
+def test_a_shipped_set_may_be_given_another_target():
+    data = pb.load_dataset("votes", target="crime", ignore=["immigration"])
+    assert data.y.name == "crime"
+    assert data.schema.names == list(data.X)
+    assert "class" in data.X and "immigration" not in data.X
+
+
+def test_an_unknown_name_lists_the_shipped_sets():
+    with pytest.raises(ValueError, match=r"neither a file nor.*votes"):
+        pb.load_dataset("vots")

@@ -1,0 +1,273 @@
+"""Files as people save them give the clean file's table, or a message that names the cause."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import sys
+import unicodedata
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import predbounds as pb
+from predbounds.datasets import source
+
+INPUTS = Path(__file__).parents[1] / "data" / "inputs"
+CLEAN = "pet,weight,class\nchat,0.5,yes\nchèvre,1250.5,no\nbig dog,-3,yes\nchat,12,no\n"
+HEADER, BODY = CLEAN.split("\n", 1)
+TABLE = {
+    "pet": ["chat", "chèvre", "big dog", "chat"],
+    "weight": [0.5, 1250.5, -3, 12],
+    "class": ["yes", "no", "yes", "no"],
+}
+RECORDS = pd.DataFrame(TABLE).to_dict("records")
+JSONL = "".join(json.dumps(record) + "\n" for record in RECORDS)
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def zipped(**members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return pb.read_table(path, **options).to_dict("list")
+
+    return read
+
+
+SAME = {
+    "clean": CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "doubled cr": CLEAN.replace("\n", "\r\r\n"),
+    "no final line end": CLEAN.rstrip(),
+    "blank lines at the ends": f"\n\n{CLEAN}\n\n",
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace("big dog", '"big dog"').replace(",", "   "),
+    "padding": CLEAN.replace(",", " , "),
+    "all quoted": "".join('"' + line.replace(",", '", "') + '"\n' for line in CLEAN.splitlines()),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators on rows only": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "trailing separator on the header only": f"{HEADER},\n{BODY}",
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "commented header": "# " + CLEAN,
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "nul padding": CLEAN.replace("chat", "chat\0"),
+    "separate accents": unicodedata.normalize("NFD", CLEAN),
+    "exponent": CLEAN.replace("1250.5", "1.2505E+03"),
+    "utf-8 mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 unmarked": CLEAN.encode("utf-16-be"),
+    "utf-32": CLEAN.encode("utf-32"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode(), 1),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped(table=CLEAN),
+    "json lines": JSONL,
+    "json lines with blank lines": JSONL.replace("\n", "\n \n"),
+    "json array": json.dumps(RECORDS, indent=2),
+    "json results": json.dumps({"results": RECORDS}),
+    "json columns": json.dumps(TABLE),
+    "json as pandas writes it": pd.DataFrame(TABLE).to_json(),
+    "arff": "% pets\n@RELATION p\n@attribute pet string\n@attribute 'weight' REAL\n"
+    "@attribute class{yes, no}\n@data\n"
+    + BODY.replace("big dog", "'big dog'").replace("12,no", '12,"no" % x'),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_a_form_that_loses_nothing_gives_the_clean_table_quietly(read, form):
+    assert read(SAME[form]) == TABLE
+
+
+NOTED = {
+    "title": (f"Pets\n\n{CLEAN}", "above the table"),
+    "padded title": (f"Pets,,\n,,\n{CLEAN}", "above the table"),
+    "title with a comma": (f"Pets, March\n\n{CLEAN}", "above the table"),
+    "title of full width": (f"Pets, March, final\n\n{CLEAN}", "above the table"),
+    "export details": (f"Exported,today\nSource,lab\n{CLEAN}", "2 lines above the table"),
+    "comments": (f"# Exported: today\n# By: a, b, c\n{CLEAN}", "2 lines above the table"),
+    "group names": (f"Details,,Outcome\n{CLEAN}", "above the table"),
+    "blank row": (CLEAN.replace("no\n", "no\n\n", 1), "1 blank row, first at line 4"),
+    "row of spaces": (CLEAN.replace("no\n", "no\n  \t\n", 1), "1 blank row"),
+    "rows of separators": (CLEAN + ",,\n,,\n", "2 blank rows"),
+    "totals": (CLEAN + "Total,1260,\n", "line 6, a row of totals"),
+    "windows encoding": (CLEAN.encode("cp1252"), "not UTF-8"),
+    "decimal commas": (EUROPEAN, "1.250,5"),
+    "thousands points": (EUROPEAN.replace("1250", "1.250"), "1.250,5"),
+    "thousands spaces": (EUROPEAN.replace("1250", "1\u00a0250"), "1.250,5"),
+    "thousands commas": (CLEAN.replace("1250.5", '"1,250.5"'), "1,250.5"),
+    "typographic minus": (CLEAN.replace("-", "−"), "weight"),
+    "accountant's minus": (CLEAN.replace("-3", "(3.0)"), "weight"),
+    "trailing minus": (CLEAN.replace("-3", "3.0-"), "weight"),
+    "json comment": ("// today\n" + JSONL, "comment"),
+    "markdown": (
+        f"|{HEADER}|\n|--|--:|--|\n".replace(",", "|")
+        + "".join(f"| {line.replace(',', ' | ')} |\n" for line in BODY.splitlines()),
+        "blank row",
+    ),
+}
+
+
+@pytest.mark.parametrize("form", NOTED)
+def test_whatever_is_skipped_or_respelt_is_reported(read, form):
+    content, words = NOTED[form]
+    with pytest.warns(UserWarning, match=words):
+        assert read(content) == TABLE
+
+
+REFUSED = {
+    "empty": ("", "empty"),
+    "only blank lines": ("\n \n", "empty"),
+    "only a header": (HEADER, "no rows"),
+    "short row": (CLEAN.replace("1250.5,", ""), "Line 3 has 2 cells, but line 1 has 3"),
+    "short first row": (CLEAN.replace("0.5,", "", 1), "Line 2 has 2 cells"),
+    "long row": (CLEAN.replace("big dog", "big, dog"), "Line 4 has 4 cells"),
+    "unnamed row names": ("a,b\n1,x,y\n2,y,x\n3,y,y\n", "Line 2 has 3 cells"),
+    "open quote": (CLEAN.replace("big dog", '"big dog'), "Line 4 has a quote"),
+    "quotes that swallow a row": ('a,b\n1,"x\n2,"y\n3,z\n', "Line 2 has a quote"),
+    "joined files": (CLEAN + CLEAN, "Line 6 repeats the header"),
+    "ambiguous comma": ("a;b\n1,250;x\n3,500;y\n", "'1,250' at line 2.*--decimal"),
+    "broken json": (JSONL.replace('"no"}', '"no",}'), "Line 2 is not valid JSON"),
+    "json that is no record": (JSONL + "[1]\n", "Line 5 is not a JSON object"),
+    "ragged arff": ("@relation r\n@attribute a real\n@data\n1,2\n", "Line 4 has 2 cells"),
+    "sparse arff": ("@relation r\n@attribute a real\n@data\n{0 1}\n", "sparse"),
+    "cut gzip": (gzip.compress(CLEAN.encode())[:-9], "Cannot unpack"),
+    "archive": (zipped(a=CLEAN, b=CLEAN), "archive of 2 files"),
+    "parquet": (b"PAR1\x15\x04", "Parquet"),
+    "binary": (bytes(range(256)), "not text"),
+}
+
+
+@pytest.mark.parametrize("form", REFUSED)
+def test_a_broken_or_ambiguous_file_is_refused_with_its_cause(read, form):
+    content, words = REFUSED[form]
+    with pytest.raises(ValueError, match=words):
+        read(content)
+
+
+def test_gap_words_are_gaps_among_numbers_and_values_among_text(read):
+    table = read("n,word\n1,NA\nNA,None\n?,null\n,\n2.5,mild\n".replace("\n,\n", "\n,nan\n"))
+    assert table["word"] == ["NA", "None", "null", "nan", "mild"]
+    assert pd.isna(table["n"]).tolist() == [False, True, True, True, False]
+
+
+def test_codes_are_not_turned_into_numbers_that_would_merge_them(read):
+    table = read("zip,long,n\n007,12345678901234567890123,7\n7,12345678901234567890124,0\n")
+    assert table == {"zip": ["007", "7"], "long": [f"1234567890123456789012{d}" for d in "34"], "n": [7, 0]}
+
+
+def test_booleans_have_one_spelling(read):
+    assert read("a,b\ntrue,1\nTRUE,2\nFalse,3\n")["a"] == ["True", "True", "False"]
+
+
+def test_a_stray_word_among_numbers_is_pointed_out(read):
+    with pytest.warns(UserWarning, match="line 5 holds '#DIV/0!'"):
+        assert read(CLEAN.replace(",12,", ",#DIV/0!,"))["weight"] == ["0.5", "1250.5", "-3", "#DIV/0!"]
+
+
+@pytest.mark.parametrize(("decimal", "values"), [(",", [1.25, 3.5]), (".", [1250, 3500])])
+def test_decimal_settles_an_ambiguous_comma(read, decimal, values):
+    with pytest.warns(UserWarning, match="--decimal"):
+        assert read("a;b\n1,250;x\n3,500;y\n", decimal=decimal)["a"] == values
+
+
+def test_decimal_commas_in_one_column_make_another_columns_points_thousands(read):
+    with pytest.warns(UserWarning, match="'a', 'b'"):
+        assert read("a;b\n0,5;1.250\n1,5;950\n") == {"a": [0.5, 1.5], "b": [1250, 950]}
+
+
+@pytest.mark.parametrize(
+    "body", [BODY, "1,2,0\n3,4,1\n", "a,x,y\nb,x,n\na,z,y\nb,z,n\n", "a,,\nb,1,y\na,2,y\nb,3,n\n"]
+)
+def test_no_example_is_lost_to_a_header_that_is_not_there(read, body):
+    with pytest.warns(UserWarning, match="no header"):
+        table = read(body)
+    assert list(table) == ["x0", "x1", "x2"]
+    assert len(table["x0"]) == body.count("\n")
+
+
+def test_options_overrule_the_guesses(read):
+    assert read("2019,2020\n1,2\n", header=True) == {"2019": [1], "2020": [2]}
+    assert read("a,b\nc,d\n", header=False) == {"x0": ["a", "c"], "x1": ["b", "d"]}
+    assert read("a;b,c\nd;e,f\n", sep=",") == {"a;b": ["d;e"], "c": ["f"]}
+    assert read("x,y,z\n" * 400 + CLEAN, skip_lines=400) == TABLE
+    assert read("a,b\nкот,1\n".encode("cp1251"), encoding="cp1251")["a"] == ["кот"]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"header": 0}, {"sep": "::"}, {"decimal": ";"}, {"encoding": "x"}, {"sheet": "a"}, {"skip_lines": -1}],
+)
+def test_an_impossible_option_is_named(read, option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        read(CLEAN, **option)
+
+
+def test_line_numbers_allow_for_cells_that_span_lines(read):
+    with pytest.warns(UserWarning, match="span lines in 1 row"):
+        assert read('a,b\n"x\ny",1\nz,2\n')["a"] == ["x\ny", "z"]
+    with pytest.raises(ValueError, match="Line 5 has 1 cell"):
+        read('a,b\n"x\ny",1\nz,2\nw\n')
+
+
+def test_unpaired_quotes_between_tabs_swallow_no_rows(read):
+    with pytest.warns(UserWarning, match="do not pair up"):
+        assert read('text\tn\n"so he\t1\nsaid\t2\n"no\t3\n')["n"] == [1, 2, 3]
+
+
+def test_repeated_and_missing_names_lose_no_column(read):
+    with pytest.warns(UserWarning, match="share a name"):
+        assert read(",a,a\n0,1,2\n1,3,4\n") == {"x0": [0, 1], "a": [1, 3], "a (2)": [2, 4]}
+
+
+def test_nested_json_is_flattened(read):
+    table = read('{"doc": {"id": 1}, "answer": ["A"], "ok": true}\n{"doc": {"id": 2}, "answer": ["B"]}\n')
+    assert (table["doc.id"], table["answer"], table["ok"][0]) == ([1, 2], ["A", "B"], "True")
+    assert pd.isna(table["ok"][1])
+
+
+def test_standard_input_may_be_compressed(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CLEAN.encode()))))
+    assert pb.read_table("-").to_dict("list") == TABLE
+
+
+def test_a_workbook_is_read_from_the_sheet_that_holds_a_table(tmp_path):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"Notes": ["See the next sheet"]}).to_excel(book, sheet_name="Notes", index=False)
+        pd.DataFrame(TABLE).to_excel(book, sheet_name="Pets", index=False, startrow=2, startcol=1)
+    with pytest.warns(UserWarning, match="Read sheet 'Pets'"):
+        assert pb.read_table(path).to_dict("list") == TABLE
+    assert pb.read_table(path, sheet="pets").to_dict("list") == TABLE
+    with pytest.raises(ValueError, match="The sheets are 'Notes', 'Pets'"):
+        pb.read_table(path, sheet="Cats")
+
+
+def test_the_spreadsheet_export():
+    with pytest.warns(UserWarning, match="Skipped|1.250,5"):
+        table = pb.read_table(INPUTS / "spreadsheet-export.csv")
+    assert list(table) == ["Truth", "Predicted", "Score"]
+    assert table["Score"].tolist() == [0.91, 0.55, 0.87]
+
+
+@pytest.mark.parametrize("content", [CLEAN, JSONL, gzip.compress(CLEAN.encode() * 100)])
+@pytest.mark.parametrize(("limit", "size"), [("ROWS", 3), ("COLUMNS", 2), ("CELLS", 11), ("BYTES", 50)])
+def test_a_table_past_a_limit_is_refused(read, monkeypatch, content, limit, size):
+    monkeypatch.setattr(source, f"MAX_{limit}", size)
+    with pytest.raises(ValueError, match=f"limit (is|of) {size}"):
+        read(content)

@@ -1,0 +1,60 @@
+"""Which of two models is better, from the rows on which just one of them is wrong."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..bounds.binomial import log_tail
+from ..bounds.kl import round_up
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairedTest:
+    """McNemar's exact test. `better` is None when the rows do not show which has the lower true error.
+
+    `p_value` is two-sided, for this pair alone. `adjusted_p_value` pays for every pair that might have
+    been compared, and decides `better`.
+    """
+
+    first: Any
+    second: Any
+    only_first_wrong: int
+    only_second_wrong: int
+    p_value: float
+    adjusted_p_value: float
+    better: Any
+
+    def __str__(self) -> str:
+        worse = self.second if self.better == self.first else self.first
+        verdict = f"{self.better} has a lower true error than {worse}"
+        if self.better is None:
+            verdict = f"No difference is shown between {self.first} and {self.second}"
+        return (
+            f"{verdict} (only {self.first} is wrong on {self.only_first_wrong:,} rows, only {self.second} "
+            f"on {self.only_second_wrong:,}; adjusted p = {self.adjusted_p_value:.3g})."
+        )
+
+
+def paired_test(
+    wrong: dict[Any, np.ndarray], first: Any, second: Any, delta: float, pairs: int
+) -> PairedTest:
+    """Test one of `pairs` pairs that share δ.
+
+    If `first` is no better, each row where just one errs is its own mistake with probability at least
+    1/2. So a wrong verdict in either direction needs a binomial tail of at most δ / (2·pairs).
+    """
+    a = int(np.count_nonzero(wrong[first] & ~wrong[second]))
+    b = int(np.count_nonzero(wrong[second] & ~wrong[first]))
+    log_p = math.log(2) + float(log_tail(min(a, b), a + b, 0.0))  # log-odds 0 is a fair coin
+    p, adjusted = (float(round_up(math.exp(min(x, 0)))) for x in (log_p, log_p + math.log(pairs)))
+    return PairedTest(
+        first=first,
+        second=second,
+        only_first_wrong=a,
+        only_second_wrong=b,
+        p_value=p,
+        adjusted_p_value=adjusted,
+        better=(first if a < b else second) if adjusted < delta else None,
+    )

@@ -1,0 +1,155 @@
+"""Learn a classifier from a table, and bound its true error from the very rows that it learned from."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import TYPE_CHECKING, Any
+
+from . import options
+from .output import OK, aligned, check_output, print_json, print_lines, tell
+
+if TYPE_CHECKING:
+    from ..bounds.certificate import Certificate
+    from ..datasets.dataset import Dataset
+    from ..datasets.schema import Schema
+
+_LEARNERS = {"tree": "OccamTreeClassifier", "id3": "ID3Classifier", "svm": "MarginSVC"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a table, the name of a shipped data set, or - for standard input")
+    options.add_columns(parser, "the one called class, label or target, or else the last")
+    add(
+        "--learner",
+        choices=_LEARNERS,
+        default="tree",
+        help="(default: tree, searched for the smallest bound)",
+    )
+    add("--closed-schema", action="store_true", help="vouch that the file shows every value and class")
+    add("--seed", type=options.count, default=0, metavar="N", help="fix it before you look (default: 0)")
+    add("--save", metavar="FILE", help="write the tree and its claim, for `predbounds verify`")
+    options.add_tried(parser)
+    options.add_delta(parser)
+    options.add_json(parser)
+    options.add_reader(parser, decimal=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    import predbounds as pb
+
+    if not 0 <= args.seed < 2**32:
+        raise ValueError(f"--seed ({args.seed}) must be between 0 and {2**32 - 1}.")
+    if args.save is not None:
+        if args.learner == "svm":
+            raise ValueError("--save is for trees only. Leave it out, or use --learner tree.")
+        check_output(args.save, args.file)
+    data = pb.load_dataset(args.file, target=args.target, ignore=args.ignore, **options.reader_options(args))
+    _point_out_doubts(data)
+
+    schema = data.schema or (pb.Schema.infer(data.X, data.y) if args.closed_schema else None)
+    settings = {"delta": args.delta, "tried": args.tried, "random_state": args.seed}
+    progress = {"progress": sys.stderr.isatty()} if args.learner == "svm" else {}
+    learner = getattr(pb, _LEARNERS[args.learner])(schema=schema, **settings, **progress).fit(data.X, data.y)
+    try:
+        holdout = pb.holdout(learner, data.X, data.y, **settings).certificate
+    except ValueError as error:  # too few rows to split, which the first certificate does not need
+        holdout = None
+        tell("note", f"There is no 80/20 bound: {error}")
+
+    if args.save is not None:
+        pb.save_certificate(learner, args.save, target=data.y.name)
+        tell("note", f"Saved the tree and its claim to {args.save}.")
+    if args.json:
+        _report_inputs_as_notes(data, learner.schema_)
+        extras = {"holdout": holdout and holdout.to_dict(), "model": _model(args, data, learner)}
+        print_json(learner.certificate_.to_dict() | extras)
+    else:
+        print_lines(*_inputs(data, learner), "", *_claims(args, learner, holdout))
+    return OK
+
+
+def _point_out_doubts(data: Dataset) -> None:
+    """Only the user may drop a column: to do it by looking at the counted rows would be an unpaid choice."""
+    from ..datasets.names import is_id_name
+
+    for name, column in data.X.items():
+        values = column.dropna()
+        counts_up = column.dtype.kind == "i" and values.max() - values.min() == len(values) - 1
+        unique = len(values) >= 10 and (counts_up or column.dtype.kind == "O") and values.is_unique
+        if unique or is_id_name(name):
+            tell(
+                "note",
+                f"Column {name!r} looks like an id, but was kept. If the rows are sorted, or repeat one "
+                f"subject, it can flatter the bound. To leave it out, add --ignore {name!r}.",
+            )
+    if data.y.nunique() == 1:
+        tell("note", f"Every row has the same class. Is {data.y.name!r} the right target?")
+
+
+def _report_inputs_as_notes(data: Dataset, schema: Schema) -> None:
+    numeric = schema.sizes.count(0)
+    kinds = f"{numeric:,} numeric and {len(schema.sizes) - numeric:,} categorical"
+    tell("note", f"Read {len(data):,} rows. The target is {data.y.name!r}, and the columns are {kinds}.")
+
+
+def _inputs(data: Dataset, learner: Any) -> list[str]:
+    """The target, and how the learner typed each column."""
+    from ..datasets import cells
+    from ..datasets.names import counted, some
+    from ..datasets.schema import NUMERIC
+
+    schema = learner.schema_
+
+    def kind(name: str, values: Any) -> str:
+        if values == NUMERIC:
+            return NUMERIC
+        listed = some([cells.text(value) for value in values]) + ("" if schema.closed else ", or other")
+        return f"{'ordered' if name in schema.ordered else 'categorical'}: {listed}"
+
+    source = f"inferred from {counted(len(learner.set_aside_), 'row')} set aside and not counted"
+    if schema.closed:
+        source = (
+            "declared with the data" if data.schema else "listed from the file, which you vouch is complete"
+        )
+    classes = some(cells.listing(data.y), 10)
+    return [
+        f"Read {counted(len(data), 'row')}. The target is {data.y.name!r}, with classes {classes}.",
+        f"Columns, as {source}:",
+        *(f"  {line}" for line in aligned([[n, kind(n, v)] for n, v in schema.columns.items()], left=2)),
+    ]
+
+
+def _claims(args: argparse.Namespace, learner: Any, holdout: Certificate | None) -> list[object]:
+    certificate = learner.certificate_
+    lines: list[object]
+    if args.learner == "svm":
+        lines = ["100/0, the SVM's stochastic classifier:", certificate, ""]
+        lines += ["100/0, the SVM's own predictions:", certificate.deterministic()]
+    else:
+        lines = [*str(learner.tree_).splitlines(), "", "100/0, this tree:", certificate]
+    if holdout is not None:
+        lines += [
+            "",
+            "80/20, another classifier, learned from 80% of the rows and tested on the rest:",
+            holdout,
+        ]
+        lines += [
+            "",
+            f"The 100/0 and 80/20 bounds each hold at delta = {args.delta:g}. Picking the smaller holds only "
+            f"at {min(2 * args.delta, 1):g}.",
+        ]
+    return lines
+
+
+def _model(args: argparse.Namespace, data: Dataset, learner: Any) -> dict[str, Any]:
+    is_tree = args.learner != "svm"
+    return {
+        "learner": args.learner,
+        "target": data.y.name,
+        "seed": args.seed,
+        "schema": learner.schema_.to_dict(),
+        "tree": learner.tree_.to_dict() if is_tree else None,
+        "deterministic": learner.certificate_.deterministic().to_dict(),
+    }

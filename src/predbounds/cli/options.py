@@ -1,0 +1,69 @@
+"""Flags that several commands share."""
+
+import argparse
+import re
+from typing import Any
+
+_READER_OPTIONS = ("sep", "header", "skip_lines", "decimal", "encoding", "sheet")
+
+
+def count(word: str) -> int:
+    """A whole number as people type it: 10000, 10,000 or 1e4."""
+    if re.fullmatch(r"-?\d+|[1-9]\d{0,2}([,_]\d{3})+", word):
+        return int(word.replace(",", ""))
+    if re.fullmatch(r"\d+\.0|\d+(\.\d+)?[eE]\+?\d\d?", word) and float(word).is_integer():
+        return int(float(word))
+    raise argparse.ArgumentTypeError(f"{word!r} is not a count: give a whole number")
+
+
+def fraction(word: str) -> float:
+    """A rate as people type it: 0.05 or 5%."""
+    try:
+        return float(word.replace("%", "e-2"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{word!r} is not a number such as 0.05 or 5%") from None
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+
+
+def add_delta(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--delta", type=fraction, default=0.05, help="the probability that the bound fails (default: 0.05)"
+    )
+
+
+def add_tried(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--tried", type=count, default=1, metavar="N", help="pay for picking the best of N")
+
+
+def add_two_sided(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--two-sided", action="store_true", help="bound the error from below too")
+
+
+def add_columns(parser: argparse.ArgumentParser, default_target: str) -> None:
+    parser.add_argument("--target", metavar="COL", help=f"the column of classes (default: {default_target})")
+    parser.add_argument(
+        "--ignore",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="leave out columns, such as ids",
+    )
+
+
+def add_reader(parser: argparse.ArgumentParser, *, decimal: bool) -> None:
+    group = parser.add_argument_group("reading the file", "Each of these overrules a guess.")
+    group.add_argument("--sep", metavar="CHAR", help="the separator: one character, tab or space")
+    group.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether names head the table")
+    group.add_argument("--skip-lines", type=count, default=0, metavar="N", help="skip the first N lines")
+    if decimal:
+        group.add_argument("--decimal", metavar="MARK", help="the decimal mark: a point or a comma")
+    group.add_argument("--encoding", metavar="NAME", help="such as utf-8, cp1251 or shift-jis")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of an xlsx file")
+
+
+def reader_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in _READER_OPTIONS if name in args}

@@ -1,0 +1,80 @@
+"""The `predbounds` program: its commands, its notes and its exit codes."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import __version__
+from . import bound, certify, plan, reproduce, score, verify
+from .output import BAD_INPUT, tell
+
+_COMMANDS = {
+    "bound": (bound, "bound the true error from two counts"),
+    "score": (score, "bound the true error from a file of predictions or marks"),
+    "plan": (plan, "find the test size that a target bound needs"),
+    "certify": (certify, "learn a classifier from a table, with a bound on its true error"),
+    "verify": (verify, "check a saved certificate against its data"),
+    "reproduce": (reproduce, "run the notebooks that make the tutorial's figures"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message}. See `{self.prog} --help`.")
+
+
+def _parser() -> argparse.ArgumentParser:
+    # Abbreviated flags would break users' scripts whenever a flag is added.
+    parser = _Parser(
+        prog="predbounds", description="Guarantees on a classifier's true error.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=f"predbounds {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (module, summary) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=module.__doc__, allow_abbrev=False)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command. Returns 0, or 1 if a check that it was asked to make failed, or 2 for bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' labels, on a console that lacks them
+    try:
+        status = _run_with_notes(argv)
+        sys.stdout.flush()
+        return status
+    except SystemExit as stop:  # --help and --version
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader left, as `head` does; Python would complain again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except MemoryError:
+        tell("error", "Out of memory. Pass a part of the table.")
+    except (ValueError, OSError) as error:
+        tell("error", error)
+    except Exception as error:  # Python's own exit code, 1, would read as a verdict
+        tell("error", f"Unexpected {type(error).__name__}: {error}. Please report this, with the command.")
+    return BAD_INPUT
+
+
+def _run_with_notes(argv: Sequence[str] | None) -> int:
+    told = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in told:
+            told.add(str(message))
+            tell("note", message)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = show
+        args = _parser().parse_args(argv)
+        return args.run(args)

@@ -1,0 +1,81 @@
+"""Recompute a saved tree's bits, errors and bound from its data, and reject a claim that does not follow."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from . import options
+from .output import FAILED, OK, print_json, print_lines
+
+if TYPE_CHECKING:
+    from ..datasets.dataset import Dataset
+    from ..trees.saved import SavedCertificate
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="what `predbounds certify --save` wrote")
+    parser.add_argument("data", metavar="DATA", help="the table, or the name of a shipped data set")
+    options.add_columns(parser, "the one that FILE names")
+    options.add_json(parser)
+    options.add_reader(parser, decimal=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    from ..datasets.loading import load_dataset
+    from ..trees.saved import RejectedClaim, load_certificate, verify
+
+    saved = load_certificate(args.file)
+    target = saved.target if args.target is None else args.target
+    data = load_dataset(args.data, target=target, ignore=args.ignore, **options.reader_options(args))
+    try:
+        certificate = verify(args.file, _matched_by_name(data, saved.tree.schema.names))
+    except RejectedClaim as reason:
+        print_json({"verified": False, "reason": str(reason)}) if args.json else print_lines(
+            f"Rejected. {reason}"
+        )
+        return FAILED
+
+    trusted = _taken_on_trust(saved, args.ignore)
+    if args.json:
+        print_json(certificate.to_dict() | {"verified": True, "trusted": trusted})
+    else:
+        print_lines(f"Verified. {certificate}", "", "Taken on trust:", *(f"- {fact}" for fact in trusted))
+    return OK
+
+
+def _matched_by_name(data: Dataset, names: list[str]) -> Dataset:
+    """The same columns in the saved order and letter case, on which no tree's bits depend."""
+    from dataclasses import replace
+
+    from ..datasets.names import fold
+
+    ours = {fold(name): name for name in data.X}
+    if len(ours) < data.X.shape[1] or sorted(ours) != sorted(map(fold, names)):
+        return data
+    return replace(data, X=data.X[[ours[fold(name)] for name in names]].set_axis(names, axis=1))
+
+
+def _taken_on_trust(saved: SavedCertificate, ignored: list[str]) -> list[str]:
+    """What no recomputation can show: that these choices were made before anyone saw the rows."""
+    schema = saved.tree.schema
+    facts = [
+        "The data is the whole sample: no rows or columns were picked, or put in order, by looking at it."
+    ]
+    if schema.closed:
+        facts.append(
+            "The schema is closed: its types and lists were fixed before the sample, and are complete."
+        )
+    else:
+        facts.append(
+            f"The schema is open: seed {saved.seed} drew its rows, and was not picked for its result."
+        )
+    if schema.ordered:
+        facts.append(f"The order of the values was fixed beforehand in: {', '.join(schema.ordered)}.")
+    if ignored:
+        facts.append(f"These columns were left out without looking at the rows: {', '.join(ignored)}.")
+    tried = saved.certificate.tried
+    return [
+        *facts,
+        f"No more than {tried:,} learner{'s' * (tried > 1)} or setting{'s' * (tried > 1)} competed.",
+    ]

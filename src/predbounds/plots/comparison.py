@@ -1,0 +1,56 @@
+"""Certificates side by side."""
+
+from collections.abc import Mapping
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from ..bounds.certificate import Certificate, confidence, percent
+from .style import BLACK, BLUE, GREY, literal, new_figure, styled
+
+_MAX_ROWS = 200
+
+
+@styled
+def intervals(certificates: Mapping[str, Certificate]) -> Figure:
+    """One row for each certificate: the range that it leaves for the true error, and the observed error."""
+    if not 1 <= len(certificates) <= _MAX_ROWS:
+        raise ValueError(f"A figure shows 1 to {_MAX_ROWS} certificates, not {len(certificates):,}.")
+    shown, rows = list(certificates.values()), range(len(certificates))
+    figure = new_figure(height=1.6 + 0.32 * len(shown))
+    axes = figure.subplots()
+    lower, upper = [c.lower for c in shown], [c.upper for c in shown]
+    axes.hlines(rows, lower, upper, color=BLUE, linewidth=5, alpha=0.75, label="range of the true error")
+    axes.plot(
+        [c.error_rate for c in shown], rows, "o", color=BLACK, ms=5, clip_on=False, label="observed error"
+    )
+
+    axes.set_yticks(rows, [_name(name, c) for name, c in certificates.items()])
+    axes.set(xlim=(0, min(1.0, 1.05 * max(upper)) or 1), ylim=(len(shown) - 0.5, -0.5), xlabel="Error")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="x")
+    margin = axes.secondary_yaxis("right")
+    margin.set_yticks(rows, [_range(c) for c in shown], color=GREY)
+    margin.spines["right"].set_visible(False)
+    for side in (axes, margin):
+        side.tick_params(axis="y", length=0)
+
+    # Whether they also hold together is not something that the certificates alone can tell.
+    deltas = {c.delta for c in shown}
+    title = f"with {confidence(*deltas)}" if len(deltas) == 1 else "each at its own delta"
+    figure.suptitle(f"Bounds on the true error, {title}")
+    figure.legend(loc="outside lower center", ncols=2)
+    return figure
+
+
+def _name(name: object, certificate: Certificate) -> str:
+    text = "".join(c if c.isprintable() else " " for c in str(name))
+    text = text if len(text) <= 40 else f"{text[:19]}…{text[-20:]}"
+    return literal(text) + " (stochastic)" * (certificate.classifier == "stochastic")
+
+
+def _range(certificate: Certificate) -> str:
+    high = f"{percent(certificate.upper, up=True)}%"
+    return (
+        f"{percent(certificate.lower, up=False)}% to {high}" if certificate.two_sided else f"at most {high}"
+    )

@@ -1,0 +1,144 @@
+"""From a table to a certificate, and back past a sceptic."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import predbounds as pb
+
+INPUTS = Path(__file__).parents[1] / "data" / "inputs"
+
+
+@pytest.fixture
+def table(file):
+    rng = np.random.default_rng(0)
+    size = rng.integers(0, 100, 120) / 4
+    colour = rng.choice(["red", "blue"], 120)
+    frame = pd.DataFrame(
+        {"id": range(120), "size": size, "colour": colour, "big": np.where(size > 10, "yes", "no")}
+    )
+    return file(frame.to_csv(index=False))
+
+
+def test_the_report_says_how_the_table_was_taken(cli, table):
+    result = cli("certify", table)
+    lines = [" ".join(line.split()) for line in result.out.splitlines()]
+    assert "The target is 'big'" in lines[0]
+    assert {"id numeric", "size numeric", "colour categorical: 'blue', 'red', or other"} <= set(lines)
+    assert "split on size" in result.out and "80/20" in result.out
+    assert lines[-1].endswith("Picking the smaller holds only at 0.1.")
+    assert "'id' looks like an id, but was kept" in result.err
+
+
+def test_json_holds_the_librarys_two_certificates(cli, table):
+    result = cli("certify", table, "--learner id3 --seed 3 --delta 0.1 --tried 2 --json").json
+    data, settings = pb.load_dataset(table), {"delta": 0.1, "tried": 2, "random_state": 3}
+    learner = pb.ID3Classifier(**settings).fit(data.X, data.y)
+    assert pb.Certificate.from_dict(result) == learner.certificate_
+    assert (
+        pb.Certificate.from_dict(result["holdout"])
+        == pb.holdout(learner, data.X, data.y, **settings).certificate
+    )
+    assert list(result["model"]) == ["learner", "target", "seed", "schema", "tree", "deterministic"]
+
+
+def test_rows_are_set_aside_unless_a_schema_is_vouched_for(cli, table):
+    assert cli("certify --learner id3 --json", table).json["m"] == 120 - 22
+    assert cli("certify --learner id3 --json --closed-schema", table).json["m"] == 120
+    assert cli("certify votes --learner id3 --json").json["m"] == 435
+
+
+def test_unique_strings_do_not_break_the_bound(cli, file):
+    kinds = np.random.default_rng(1).choice(["a,0", "b,1", "unique"], 1000, p=[0.4, 0.4, 0.2])
+    path = file(
+        "word,class\n" + "".join(f"u{i},1\n" if k == "unique" else f"{k}\n" for i, k in enumerate(kinds))
+    )
+    saved = path.with_suffix(".json")
+    upper = cli("certify", path, "--learner id3 --json --save", saved).json["upper"]
+    wrong = pb.load_certificate(saved).tree.predict(pd.DataFrame({"word": ["a", "b", "new"]})) != [0, 1, 1]
+    assert wrong @ [0.4, 0.4, 0.2] <= upper < 0.1
+
+
+def test_an_svm_shows_both_of_its_bounds(cli, table):
+    words = "certify", table, "--learner svm --ignore id"
+    result = cli(*words, "--json").json
+    assert result["classifier"] == "stochastic"
+    assert result["model"]["deterministic"]["upper"] == min(1, 2 * result["upper"])
+    text = cli(*words).out
+    assert "stochastic classifier's true error" in text and "bound doubled" in text
+
+
+def test_a_table_too_small_to_split_still_gets_its_certificate(cli):
+    result = cli("certify", INPUTS / "uci-style.data", "--closed-schema --json")
+    assert (result.json["m"], result.json["holdout"]) == (4, None)
+    assert "no 80/20 bound" in result.err
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--target size", "continuous"),
+        ("--target weight", "The columns are 'id', 'size', 'colour', 'big'"),
+        ("--learner svm --save claim.json", "trees only"),
+        ("--save nowhere/claim.json", "folder"),
+        ("--seed -1", "--seed"),
+    ],
+)
+def test_bad_input_gets_one_line(cli, table, words, cause):
+    assert cause in cli("certify", table, words).refusal
+
+
+def test_the_input_is_never_overwritten(cli, table):
+    assert "is the input file" in cli("certify", table, "--save", table).refusal
+
+
+@pytest.fixture
+def saved(cli, table):
+    path = table.with_suffix(".json")
+    assert cli("certify", table, "--learner id3 --ignore id --seed 7 --save", path).status == 0
+    return path
+
+
+def test_a_true_claim_is_verified_with_what_it_takes_on_trust(cli, saved, table):
+    result = cli("verify", saved, table, "--ignore id")
+    assert result.status == 0 and result.out.startswith("Verified.")
+    assert "seed 7" in result.out and "without looking at the rows: id" in result.out
+    document = cli("verify", saved, table, "--ignore id --json").json
+    assert (
+        document["verified"] and pb.Certificate.from_dict(document) == pb.load_certificate(saved).certificate
+    )
+
+
+def test_columns_are_matched_by_name(cli, saved, table):
+    pd.read_csv(table).iloc[:, ::-1].rename(columns=str.upper).to_csv(table, index=False)
+    assert cli("verify", saved, table, "--ignore id").status == 0
+
+
+def test_a_closed_schema_and_its_orders_are_taken_on_trust(cli, tmp_path):
+    cli("certify balance --learner id3 --save", tmp_path / "claim.json")
+    text = cli("verify", tmp_path / "claim.json", "balance").out
+    assert "schema is closed" in text and "order of the values" in text
+
+
+def test_a_false_claim_is_rejected(cli, saved, table):
+    assert cli("verify", saved, table).status == 1  # the saved schema lacks a column
+    document = json.loads(saved.read_text())
+    document["certificate"]["upper"] /= 2
+    saved.write_text(json.dumps(document))
+    result = cli("verify", saved, table, "--ignore id --json")
+    assert (result.status, result.json["verified"]) == (1, False)
+
+
+def test_a_file_that_is_no_certificate_is_bad_input(cli, table):
+    assert "not a saved certificate" in cli("verify", table, table).refusal
+
+
+def test_verify_loads_no_learner(saved, table):
+    program = "import sys; from predbounds.cli import main; sys.exit(main() or 'sklearn' in sys.modules)"
+    command = [sys.executable, "-c", program, "verify", saved, table, "--ignore", "id"]
+    assert subprocess.run(command, capture_output=True).returncode == 0

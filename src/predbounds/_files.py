@@ -22,9 +22,7 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     if target.is_dir():
         raise IsADirectoryError(f"Cannot write {target}: it is a folder. Name a file.")
     if not target.parent.is_dir():
-        raise FileNotFoundError(
-            f"Cannot write {target}: there is no folder {target.parent}. Create it first."
-        )
+        raise FileNotFoundError(f"Cannot write {target}: there is no folder {target.parent}. Create it first.")
     target = target.resolve()
     if target.exists() and not target.is_file():  # a device or a pipe must not be replaced
         yield target

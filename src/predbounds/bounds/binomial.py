@@ -14,16 +14,12 @@ from .kl import divergence, kl_log_odds, newton, round_down, round_up
 _FAR_TAIL = -100.0
 
 
-def binomial_upper(
-    errors: ArrayLike, m: ArrayLike, delta: ArrayLike = 0.05, *, bits: ArrayLike = 0
-) -> Floats:
+def binomial_upper(errors: ArrayLike, m: ArrayLike, delta: ArrayLike = 0.05, *, bits: ArrayLike = 0) -> Floats:
     """Largest true error under which `errors` or fewer mistakes in `m` keep probability delta * 2**-bits."""
     return invert_tail(*check_error_arrays(errors, m), _log_delta(delta, bits), upper=True)
 
 
-def binomial_lower(
-    errors: ArrayLike, m: ArrayLike, delta: ArrayLike = 0.05, *, bits: ArrayLike = 0
-) -> Floats:
+def binomial_lower(errors: ArrayLike, m: ArrayLike, delta: ArrayLike = 0.05, *, bits: ArrayLike = 0) -> Floats:
     """Smallest true error under which `errors` or more mistakes in `m` keep probability delta * 2**-bits."""
     return invert_tail(*check_error_arrays(errors, m), _log_delta(delta, bits), upper=False)
 

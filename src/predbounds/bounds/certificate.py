@@ -180,11 +180,7 @@ def percent(p: float, *, up: bool) -> Decimal:
 def confidence(delta: float) -> str:
     """1 − δ in words, never rounded up."""
     level = (100 - Decimal(repr(delta)).scaleb(2)).quantize(Decimal("0.0001"), ROUND_FLOOR)
-    return (
-        f"{level.normalize():f}% confidence (delta = {delta:g})"
-        if delta >= 1e-6
-        else f"confidence 1 - {delta!r}"
-    )
+    return f"{level.normalize():f}% confidence (delta = {delta:g})" if delta >= 1e-6 else f"confidence 1 - {delta!r}"
 
 
 def candidates_fixed(tried: int) -> tuple[str, ...]:

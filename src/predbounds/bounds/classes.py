@@ -93,9 +93,7 @@ def vc_bound(
     )
 
 
-def shell_bound(
-    errors: int, m: int, *, all_errors: ArrayLike, delta: float = 0.05, tried: int = 1
-) -> Certificate:
+def shell_bound(errors: int, m: int, *, all_errors: ArrayLike, delta: float = 0.05, tried: int = 1) -> Certificate:
     """Bound any member of a finite class, given the training errors of all its members.
 
     Only those whose error is near the bound are charged for (Langford and McAllester 2004, Theorem 3.3).

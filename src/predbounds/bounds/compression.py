@@ -15,13 +15,9 @@ def compression_bound(errors: int, m: int, *, size: int, delta: float = 0.05, tr
     k, m = check_errors(errors, m)
     d = check_count("size", size, high=m)
     if k > m - d:
-        raise ValueError(
-            f"errors ({k}) exceeds the {m - d} rows outside the compression set. Count only those."
-        )
+        raise ValueError(f"errors ({k}) exceeds the {m - d} rows outside the compression set. Count only those.")
     log_factorial = math.lgamma(m + 1)
-    log_subsets = (
-        log_factorial - math.lgamma(d + 1) - math.lgamma(m - d + 1) + 1e-14 * log_factorial
-    )  # rounded up
+    log_subsets = log_factorial - math.lgamma(d + 1) - math.lgamma(m - d + 1) + 1e-14 * log_factorial  # rounded up
     bits = math.log2(m) + log_subsets / math.log(2)  # name d, then the rows
     certificate = tail_certificate(
         k,

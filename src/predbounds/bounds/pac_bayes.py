@@ -72,9 +72,7 @@ def margin_bound(
     elif (mu := check_number("mu", mu, 0, 1e150)) == 0:
         raise ValueError("mu (0) must be positive, or None for the best one.")
     rate = stochastic_error(mu * gamma)
-    general = pac_bayes_bound(
-        rate, m, kl=mu**2 / 2, delta=delta, tried=tried, two_sided=two_sided, method=method
-    )
+    general = pac_bayes_bound(rate, m, kl=mu**2 / 2, delta=delta, tried=tried, two_sided=two_sided, method=method)
     return replace(general, theorem="margin", ingredients={**general.ingredients, "mu": mu})
 
 

@@ -48,6 +48,4 @@ def required_test_size(error_rate: float, bound: float, *, delta: float = 0.05) 
             k = teeth[failing[0]]
             break
     stop = first_size(k + 1) if rate else end
-    return bisect_left(
-        range(stop), True, lo=first_size(k), key=lambda m: bool(log_tail(k, m, t) <= log_delta)
-    )
+    return bisect_left(range(stop), True, lo=first_size(k), key=lambda m: bool(log_tail(k, m, t) <= log_delta))

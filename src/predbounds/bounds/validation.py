@@ -31,9 +31,7 @@ def cross_validation_bound(
     rate, m = check_number("error_rate", error_rate, 0, 1), check_count("m", m, 2)
     folds, delta, tried = check_count("folds", folds, 2, m), check_delta(delta), check_tried(tried)
     return Certificate(
-        upper=relaxed_side(
-            rate, (math.log(tried) - math.log(delta)) / (m // folds), pinsker=True, upper=True
-        ),
+        upper=relaxed_side(rate, (math.log(tried) - math.log(delta)) / (m // folds), pinsker=True, upper=True),
         delta=delta,
         tried=tried,
         m=m,

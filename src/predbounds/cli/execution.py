@@ -23,30 +23,22 @@ _KERNEL = "predbounds"
 _PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "joblib", "papermill")
 
 
-def reproduce(
-    wanted: Sequence[str], out: str, executed: str | None, profile: str, given: Mapping[str, str]
-) -> int:
+def reproduce(wanted: Sequence[str], out: str, executed: str | None, profile: str, given: Mapping[str, str]) -> int:
     """Run the notebooks in turn. Returns 1 if any fails."""
     folder = Path(out).resolve()
     notebooks = select(wanted)
-    if lacking := [
-        n for notebook in notebooks for n in notebook.needs if not _record_path(folder, n).exists()
-    ]:
+    if lacking := [n for notebook in notebooks for n in notebook.needs if not _record_path(folder, n).exists()]:
         notebooks = select([*wanted, *lacking] if wanted else [])  # first make the tables that these read
     parameters = resolve(notebooks, profile, given)
     try:
         import ipykernel  # noqa: F401
         import papermill  # noqa: F401
     except ImportError:
-        raise ValueError(
-            'reproduce needs the notebooks extra. In a clone, run: pip install ".[notebooks]"'
-        ) from None
+        raise ValueError('reproduce needs the notebooks extra. In a clone, run: pip install ".[notebooks]"') from None
     copies = Path(executed).resolve() if executed else folder / "notebooks"
     for notebook in notebooks:
         if notebook.path == copies / notebook.path.name:
-            raise ValueError(
-                f"The executed copy would overwrite {notebook.path}. Choose another --out or --executed."
-            )
+            raise ValueError(f"The executed copy would overwrite {notebook.path}. Choose another --out or --executed.")
     folder.mkdir(parents=True, exist_ok=True)
     copies.mkdir(parents=True, exist_ok=True)
 
@@ -59,9 +51,7 @@ def reproduce(
             print(f"{label} failed, and wrote no figure: {fault}", file=sys.stderr)
             failed.append(notebook.name)
     done = len(notebooks) - len(failed)
-    print(
-        f"{done} of {len(notebooks)} notebooks ran, in {time.perf_counter() - start:.0f} s. Figures are in {out}."
-    )
+    print(f"{done} of {len(notebooks)} notebooks ran, in {time.perf_counter() - start:.0f} s. Figures are in {out}.")
     return int(bool(failed))
 
 
@@ -93,9 +83,7 @@ def _run(
         except DeadKernelError:
             return "its kernel died, perhaps for lack of memory"
         unfinished.replace(finished)
-        _publish(
-            stage, folder, _record(notebook, {k: v for k, v in values.items() if k not in folders}, profile)
-        )
+        _publish(stage, folder, _record(notebook, {k: v for k, v in values.items() if k not in folders}, profile))
     return None
 
 
@@ -105,9 +93,7 @@ def _private_kernel(scratch: Path) -> Iterator[None]:
     spec = scratch / "kernels" / _KERNEL
     spec.mkdir(parents=True)
     argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
-    (spec / "kernel.json").write_text(
-        json.dumps({"argv": argv, "display_name": "Python 3", "language": "python"})
-    )
+    (spec / "kernel.json").write_text(json.dumps({"argv": argv, "display_name": "Python 3", "language": "python"}))
     before = os.environ.get("JUPYTER_PATH")
     os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, (str(scratch), before)))
     try:
@@ -124,10 +110,7 @@ def _record(notebook: Notebook, values: dict[str, Any], profile: str) -> dict[st
     from ..datasets.shipped import manifest
 
     words = [
-        w
-        for value in values.values()
-        for w in (value if isinstance(value, list) else [value])
-        if isinstance(w, str)
+        w for value in values.values() for w in (value if isinstance(value, list) else [value]) if isinstance(w, str)
     ]
     own_files = {w: hashlib.sha256(Path(w).read_bytes()).hexdigest() for w in words if os.path.isfile(w)}
     packages = {name: version(name) for name in _PACKAGES}

@@ -41,9 +41,7 @@ def select(wanted: Sequence[str]) -> list[Notebook]:
                 f"There is no notebook {word!r}. Give a path, or one of: {', '.join(p.stem for p in shipped)}."
             )
         paths.append(matches[0])
-    return sorted(
-        (_read(path) for path in dict.fromkeys(paths or shipped)), key=lambda notebook: bool(notebook.needs)
-    )
+    return sorted((_read(path) for path in dict.fromkeys(paths or shipped)), key=lambda notebook: bool(notebook.needs))
 
 
 def _read(path: Path) -> Notebook:
@@ -57,9 +55,7 @@ def _read(path: Path) -> Notebook:
         statements: list[Any] = [s for cell in tagged for s in ast.parse("".join(cell["source"])).body]
         defaults = {s.targets[0].id: ast.literal_eval(s.value) for s in statements}
     except (SyntaxError, ValueError, AttributeError):
-        raise ValueError(
-            f"The parameters cell of {path} must hold only lines of the form name = literal."
-        ) from None
+        raise ValueError(f"The parameters cell of {path} must hold only lines of the form name = literal.") from None
     return Notebook(path, defaults, settings.get("profiles", {}), settings.get("needs", []))
 
 
@@ -79,8 +75,7 @@ def resolve(notebooks: Sequence[Notebook], profile: str, given: Mapping[str, str
                 f"The {profile} profile of {notebook.name} sets {stray.pop()!r}, which it does not declare."
             )
         resolved.append(
-            values
-            | {name: _parse(name, text, values[name]) for name, text in given.items() if name in values}
+            values | {name: _parse(name, text, values[name]) for name, text in given.items() if name in values}
         )
     return resolved
 
@@ -93,9 +88,7 @@ def _parse(name: str, text: str, default: Any) -> Any:
     with suppress(ValueError, SyntaxError):
         value = ast.literal_eval(text)
     if isinstance(default, list):
-        words = (
-            [text] if Path(text[:255]).is_file() else [w.strip(" '\"") for w in text.strip("[]").split(",")]
-        )
+        words = [text] if Path(text[:255]).is_file() else [w.strip(" '\"") for w in text.strip("[]").split(",")]
         items = map(str, value) if isinstance(value, list | tuple) else filter(None, words)
         return [_parse(name, item, default[0] if default else "") for item in items]
     if default is None or type(value) is type(default):

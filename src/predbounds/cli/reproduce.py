@@ -13,9 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a number, a name or a path (default: all that are shipped)",
     )
     parser.add_argument("--out", default="output", metavar="DIR", help="where figures go (default: output)")
-    parser.add_argument(
-        "--profile", choices=PROFILES, default="paper", help="how much to compute (default: paper)"
-    )
+    parser.add_argument("--profile", choices=PROFILES, default="paper", help="how much to compute (default: paper)")
     parser.add_argument(
         "-p",
         nargs=2,
@@ -25,9 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("NAME", "VALUE"),
         help="set a parameter in every selected notebook that declares it",
     )
-    parser.add_argument(
-        "--executed", metavar="DIR", help="where executed notebooks go (default: DIR/notebooks)"
-    )
+    parser.add_argument("--executed", metavar="DIR", help="where executed notebooks go (default: DIR/notebooks)")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -33,9 +33,7 @@ class Dataset:
         return len(self.y)
 
     def __repr__(self) -> str:
-        return (
-            f"<Dataset {self.name}: {len(self)} rows, {self.X.shape[1]} columns, {self.y.nunique()} classes>"
-        )
+        return f"<Dataset {self.name}: {len(self)} rows, {self.X.shape[1]} columns, {self.y.nunique()} classes>"
 
     def take(self, rows: Any) -> Self:
         """The rows at these positions, or under this mask."""
@@ -52,8 +50,6 @@ class Dataset:
         old = self.schema.classes if self.schema else cells.listing(self.y)
         new = [new_class(c) for c in old]
         y = pd.Series([new[i] for i in cells.positions(self.y, old)[0]], name=self.y.name, dtype=object)
-        schema = self.schema and replace(
-            self.schema, classes=[c for c in dict.fromkeys(new) if c is not None]
-        )
+        schema = self.schema and replace(self.schema, classes=[c for c in dict.fromkeys(new) if c is not None])
         kept = y.notna()
         return replace(self, X=self.X[kept], y=y[kept].infer_objects(), schema=schema)

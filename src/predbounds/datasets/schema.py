@@ -93,18 +93,14 @@ class Schema:
         frame = self.align(X)
         encoded = []
         for name, listed in self.columns.items():
-            column, strays = (
-                cells.numbers(frame[name]) if listed == NUMERIC else cells.positions(frame[name], listed)
-            )
+            column, strays = cells.numbers(frame[name]) if listed == NUMERIC else cells.positions(frame[name], listed)
             if strays and strict and self.closed:
                 raise ValueError(
                     f"Column {name!r} holds {cells.text(strays[0])!r:.60}, which the schema does not allow. "
                     "Add it to the schema, or give no schema."
                 )
             if listed == NUMERIC and np.isinf(column).any():
-                raise ValueError(
-                    f"Column {name!r} holds infinity. Replace it with a large number, or with NaN."
-                )
+                raise ValueError(f"Column {name!r} holds infinity. Replace it with a large number, or with NaN.")
             if strays and listed == NUMERIC:
                 warnings.warn(
                     f"Column {name!r} is taken as numeric, so text such as {strays[0]!r:.60} counts as missing. "
@@ -132,9 +128,7 @@ class Schema:
         unnamed = list(frame.columns) == _default_names(frame.shape[1])
         if set(frame.columns) == set(self.columns):
             return frame
-        if frame.shape[1] == len(self.columns) and (
-            unnamed or self.names == _default_names(len(self.columns))
-        ):
+        if frame.shape[1] == len(self.columns) and (unnamed or self.names == _default_names(len(self.columns))):
             return frame.set_axis(self.names, axis=1)
         lacking = [name for name in self.columns if name not in frame.columns]
         extra = [name for name in frame.columns if name not in self.columns]
@@ -181,9 +175,7 @@ def as_frame(X: Any) -> pd.DataFrame:
         return X.set_axis(_default_names(X.shape[1]), axis=1)
     frame = X if all(isinstance(name, str) for name in X.columns) else X.rename(columns=str)
     if not frame.columns.is_unique:
-        raise ValueError(
-            f"X has two columns named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one."
-        )
+        raise ValueError(f"X has two columns named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one.")
     return frame
 
 
@@ -200,6 +192,5 @@ def _values(name: str, values: Any) -> tuple[Any, ...]:
     if not plain or len(set(texts)) < len(texts):
         raise ValueError(f"{name} must list at least one value, and none twice.")
     return tuple(
-        v if isinstance(v, str | int | float) and t != cells.MISSING else t
-        for v, t in zip(plain, texts, strict=True)
+        v if isinstance(v, str | int | float) and t != cells.MISSING else t for v, t in zip(plain, texts, strict=True)
     )

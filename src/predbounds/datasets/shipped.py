@@ -48,12 +48,11 @@ def load_shipped(name: str) -> Dataset:
     types = {column: float if values == NUMERIC else str for column, values in entry["columns"].items()}
     table = pd.read_csv(io.BytesIO(content), dtype=types | {"class": str}, keep_default_na=False)
     schema = Schema(entry["columns"], entry["classes"], entry["ordered"])
-    return Dataset(
-        table.drop(columns="class"), table["class"], schema, f"{entry['title']}: {entry['credit']}", name
-    )
+    return Dataset(table.drop(columns="class"), table["class"], schema, f"{entry['title']}: {entry['credit']}", name)
 
 
 def load_published(name: str) -> pd.DataFrame:
-    """A table of published results by data set: "langford2005_trees", "langford2005_svm" or "later_svm"."""
+    """Published results: "langford2005_trees", "langford2005_svm", "later_svm" or "slides_examples"."""
     tables = {path.stem: path for path in sorted((shipped_folder("data") / "published").glob("*.csv"))}
-    return pd.read_csv(tables[check_option("name", name, tables)], index_col="dataset")
+    table = pd.read_csv(tables[check_option("name", name, tables)])
+    return table.set_index("dataset") if "dataset" in table else table

@@ -149,6 +149,4 @@ def synthetic_dataset(
     y = (values[:, 0] > 0) ^ (rng.random(shape[0]) < check_number("noise", noise, 0, 1))
     X = pd.DataFrame(values if numeric else np.where(values > 0, "1", "0")).add_prefix("x")
     schema = Schema(dict.fromkeys(X.columns, "numeric" if numeric else ["0", "1"]), [0, 1])
-    return Dataset(
-        X, pd.Series(y.astype(int), name="class"), schema, "Synthetic", f"noise {cells.text(noise)}"
-    )
+    return Dataset(X, pd.Series(y.astype(int), name="class"), schema, "Synthetic", f"noise {cells.text(noise)}")

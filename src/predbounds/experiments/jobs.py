@@ -23,9 +23,7 @@ def each_job(
     streams = getattr(backend, "supports_return_generator", False)
     parallel = Parallel(n_jobs=n_jobs, return_as="generator" if streams else "list")
     # Warning filters are shared by threads, so only a job that has its process to itself may catch them.
-    isolated = (
-        not getattr(backend, "uses_threads", False) and type(backend).__name__ != "DaskDistributedBackend"
-    )
+    isolated = not getattr(backend, "uses_threads", False) and type(backend).__name__ != "DaskDistributedBackend"
     warned: Warned = []
     results = parallel(delayed(_one_job)(work, job, isolated) for job in jobs)
     for result, messages in tqdm(results, total=len(jobs), unit="job", disable=not progress, mininterval=1):
@@ -54,7 +52,5 @@ def _thread_pools() -> ThreadpoolController:
 def unpack(result: Any) -> tuple[Any, Certificate]:
     """A procedure's result, checked."""
     if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Certificate)):
-        raise ValueError(
-            f"A procedure must return Certified(estimator, certificate), not {type(result).__name__}."
-        )
+        raise ValueError(f"A procedure must return Certified(estimator, certificate), not {type(result).__name__}.")
     return result

@@ -21,9 +21,7 @@ def train_set_procedure(estimator: Any) -> Procedure:
     return partial(_train_set, estimator)
 
 
-def holdout_procedure(
-    estimator: Any, *, test_size: float = 0.2, delta: float = 0.05, tried: int = 1
-) -> Procedure:
+def holdout_procedure(estimator: Any, *, test_size: float = 0.2, delta: float = 0.05, tried: int = 1) -> Procedure:
     """80/20: `holdout` for any classifier. The library's estimators get the data set's schema."""
     return partial(_holdout, estimator, {"test_size": test_size, "delta": delta, "tried": tried})
 
@@ -31,9 +29,7 @@ def holdout_procedure(
 def _train_set(estimator: Any, data: Dataset, seed: int) -> Certified:
     fitted = seeded_clone(_with_schema(estimator, data), seed).fit(data.X, data.y)
     if not hasattr(fitted, "certificate_"):
-        raise ValueError(
-            f"{type(fitted).__name__} has no certificate_ after fit. Use holdout_procedure for it."
-        )
+        raise ValueError(f"{type(fitted).__name__} has no certificate_ after fit. Use holdout_procedure for it.")
     return Certified(fitted, fitted.certificate_)
 
 

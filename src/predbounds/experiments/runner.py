@@ -74,12 +74,9 @@ def run(
     finished = [row for row, failed in rows if not failed]
     results = pd.DataFrame(finished, columns=None if finished else COLUMNS).astype({"errors": "Int64"})
     if failures := [row for row, failed in rows if failed]:
-        named = [
-            f"{f['procedure']!r} on {f['dataset']!r}, seed {f['seed']}: {f['error']}" for f in failures[:5]
-        ]
+        named = [f"{f['procedure']!r} on {f['dataset']!r}, seed {f['seed']}: {f['error']}" for f in failures[:5]]
         error = RunFailed(
-            f"{len(failures)} of {len(jobs)} jobs failed. The rest are in this error's .results.\n"
-            + "\n".join(named),
+            f"{len(failures)} of {len(jobs)} jobs failed. The rest are in this error's .results.\n" + "\n".join(named),
             results,
             pd.DataFrame(failures),
         )
@@ -115,9 +112,7 @@ def _job(
         found = row | {field: getattr(certified.certificate, field) for field in _FIELDS}
         for extra in (certified.certificate.ingredients, measure(certified, data) if measure else {}):
             if clash := found.keys() & extra.keys():
-                raise ValueError(
-                    f"The column {clash.pop()!r} exists already. Rename that ingredient or measure."
-                )
+                raise ValueError(f"The column {clash.pop()!r} exists already. Rename that ingredient or measure.")
             found |= extra
     except Exception as error:  # reported by `run`, once the other jobs have finished
         return row | {"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}, True

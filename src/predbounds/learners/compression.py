@@ -66,9 +66,7 @@ class CompressionSVC(BinaryClassifier):
         if abs(signs.sum()) == len(signs):
             raise ValueError("y has 1 class, so there are no support vectors. Give rows of both classes.")
         grid = list(
-            product(
-                user_grid("C", self.C) or _CS, (1,) if linear else user_grid("gamma", self.gamma) or _WIDTHS
-            )
+            product(user_grid("C", self.C) or _CS, (1,) if linear else user_grid("gamma", self.gamma) or _WIDTHS)
         )
         tried, found = check_tried(self.tried) * len(grid), []
         for C, width in grid:

@@ -48,15 +48,11 @@ class ConjunctionClassifier(BinaryClassifier):
         check_option("bound", self.bound, ("finite-class", "shell", "vc"))
         frame, signs = self._read_signs(X, y)
         if self.schema is None or not any(self.schema.sizes):
-            raise ValueError(
-                "schema must list some categorical columns: the class of rules is built from it."
-            )
+            raise ValueError("schema must list some categorical columns: the class of rules is built from it.")
         self.schema_ = self.schema
         rules, net = self._count(self.schema.encode(frame), signs)
         m, positives = len(signs), int((signs > 0).sum())
-        self.all_errors_ = np.concatenate(
-            (positives - net, m - positives + net)
-        )  # each rule, then its opposite
+        self.all_errors_ = np.concatenate((positives - net, m - positives + net))  # each rule, then its opposite
         opposite, best = divmod(int(self.all_errors_.argmin()), len(net))
         self._tests, self._label = [(j, v) for j, v in rules[best].tolist() if j >= 0], 1 - opposite
 

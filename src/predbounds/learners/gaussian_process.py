@@ -67,9 +67,7 @@ class SeegerGPC(GaussianPosteriorClassifier):
             # With an optimizer, scikit-learn would fit the kernel, and so the prior, to the counted rows.
             gpc = GaussianProcessClassifier(kernel, optimizer=None).fit(vectors[training], signs[training])
             margins = signs[counted] * _latent_scores(gpc, vectors[counted])
-            bound = gaussian_process_bound(
-                margins, kl=_kl(gpc), delta=self.delta, tried=tried, method=self.method
-            )
+            bound = gaussian_process_bound(margins, kl=_kl(gpc), delta=self.delta, tried=tried, method=self.method)
             found.append((bound, gpc))
         best, self.gpc_ = min(found, key=lambda entry: entry[0].upper)
         self.certificate_ = replace(
@@ -102,8 +100,6 @@ def _latent_scores(gpc: GaussianProcessClassifier, X: Floats) -> Floats:
         v = solve_triangular(laplace.L_, laplace.W_sr_[:, None] * K, lower=True)
         variance = laplace.kernel_.diag(block) - np.einsum("ij,ij->j", v, v)
         if (variance <= 0).any():
-            raise ValueError(
-                "kernel gives some rows no variance. Use a positive definite kernel, or add a constant."
-            )
+            raise ValueError("kernel gives some rows no variance. Use a positive definite kernel, or add a constant.")
         scores.append(K.T @ (laplace.y_train_ - laplace.pi_) / np.sqrt(variance))
     return np.concatenate(scores)

@@ -15,9 +15,7 @@ _TIE = 256  # gains within this many units differ by rounding only: the first co
 _NO_SPLIT = 2**62
 
 
-def grow(
-    columns: Sequence[np.ndarray], sizes: Sequence[int], labels: np.ndarray, rows: np.ndarray
-) -> list[Node]:
+def grow(columns: Sequence[np.ndarray], sizes: Sequence[int], labels: np.ndarray, rows: np.ndarray) -> list[Node]:
     """Split until each node is pure or no column separates its rows. The leaves are not labelled yet."""
     classes = int(labels.max()) + 1
     counts = np.arange(len(rows) + 1)
@@ -32,10 +30,7 @@ def grow(
 
     while True:
         impure = (
-            np.bincount(
-                _tally(at * classes + labels[rows], len(ids) * classes)[0] // classes, minlength=len(ids)
-            )
-            > 1
+            np.bincount(_tally(at * classes + labels[rows], len(ids) * classes)[0] // classes, minlength=len(ids)) > 1
         )
         ids, rows, at = _keep(impure, ids, rows, at)
         if not len(ids):
@@ -47,9 +42,7 @@ def grow(
             if size:
                 entropy = _value_entropy(at * size + columns[j][rows], size, y, classes, len(ids), n_log_n)
             else:
-                entropy, gap = _threshold_entropy(
-                    at, ranked[j][1][rows], ranked[j][0], y, classes, len(ids), n_log_n
-                )
+                entropy, gap = _threshold_entropy(at, ranked[j][1][rows], ranked[j][0], y, classes, len(ids), n_log_n)
             better = entropy < best - _TIE
             best[better], choice[better] = entropy[better], j
             if not size:
@@ -66,10 +59,9 @@ def grow(
         widest = max(*sizes, 2)
         reached, at = _renumber(at * widest + branch, len(ids) * widest)
         starts = np.searchsorted(reached, np.arange(len(ids) + 1) * widest).tolist()
-        values_reached, next_ids = (reached % widest).tolist(), []
-        for i, j, gap, (start, end) in zip(
-            ids.tolist(), choice.tolist(), gaps, pairwise(starts), strict=True
-        ):
+        values_reached = (reached % widest).tolist()
+        next_ids: list[int] = []
+        for i, j, gap, (start, end) in zip(ids.tolist(), choice.tolist(), gaps, pairwise(starts), strict=True):
             if sizes[j]:  # the last child takes the last value, or all those that no row has here
                 nodes[i] = ValueSplit(j, tuple((v,) for v in values_reached[start:end][: sizes[j] - 1]))
             else:
@@ -118,18 +110,14 @@ def _threshold_entropy(
     )
     change = n_log_n[before + 1] - n_log_n[before] + n_log_n[total - before - 1] - n_log_n[total - before]
     uncut = np.add.reduceat(n_log_n[total - before] - n_log_n[total - before - 1], starts[:-1])
-    entropy = (
-        n_log_n[n_left] + n_log_n[n_node - n_left] - uncut[at] - np.cumsum(change)
-    )  # each node's changes sum to 0
+    entropy = n_log_n[n_left] + n_log_n[n_node - n_left] - uncut[at] - np.cumsum(change)  # each node's changes sum to 0
 
     next_rank = np.append(rank[1:], 0)
     entropy[(n_left == n_node) | (rank == next_rank)] = _NO_SPLIT
     least = np.minimum.reduceat(entropy, starts[:-1])
     ties = np.flatnonzero(entropy <= least[at] + _TIE)
     cut = ties[np.searchsorted(ties, starts[:-1])]
-    return least, np.nan_to_num(
-        np.c_[values[rank[cut]], values[next_rank[cut]]], nan=np.inf
-    )  # NaN sorts last
+    return least, np.nan_to_num(np.c_[values[rank[cut]], values[next_rank[cut]]], nan=np.inf)  # NaN sorts last
 
 
 def _tally(keys: np.ndarray, possible: int) -> tuple[np.ndarray, np.ndarray]:

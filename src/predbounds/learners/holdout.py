@@ -86,13 +86,9 @@ def take(X: Any, rows: np.ndarray) -> Any:
 def split_rows(m: int, test_size: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Random positions for training, and floor(m * test_size) for testing."""
     share = check_number("test_size", test_size, 0, 1)
-    size = math.floor(
-        m * Fraction(share).limit_denominator(10**6)
-    )  # 0.29·100 is 29, though floats say 28.99…
+    size = math.floor(m * Fraction(share).limit_denominator(10**6))  # 0.29·100 is 29, though floats say 28.99…
     if not 0 < size < m:
-        raise ValueError(
-            f"test_size ({share:g}) leaves {size} of {m} rows for testing. Both parts need a row."
-        )
+        raise ValueError(f"test_size ({share:g}) leaves {size} of {m} rows for testing. Both parts need a row.")
     order = np.random.default_rng(seed).permutation(m)
     return order[size:], order[:size]
 
@@ -100,7 +96,5 @@ def split_rows(m: int, test_size: float, seed: int) -> tuple[np.ndarray, np.ndar
 def count_errors(fitted: Any, X: Any, y: np.ndarray) -> int:
     predicted = np.asarray(fitted.predict(X))
     if predicted.shape not in (y.shape, (*y.shape, 1)):
-        raise ValueError(
-            f"The estimator must predict one label for each row, not an array of shape {predicted.shape}."
-        )
+        raise ValueError(f"The estimator must predict one label for each row, not an array of shape {predicted.shape}.")
     return int(np.count_nonzero(predicted.ravel() != y))

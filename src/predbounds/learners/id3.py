@@ -51,15 +51,11 @@ class ID3Classifier(TreeLearner):
     def _learn(self, sample: Sample) -> Tree:
         check_option("pruning", self.pruning, ("bound", "reduced-error", "none"))
         if self.code is not None and not callable(self.code):
-            raise ValueError(
-                f"code must be None or a function (columns, classes, depth), not {self.code!r:.60}."
-            )
+            raise ValueError(f"code must be None or a function (columns, classes, depth), not {self.code!r:.60}.")
         schema, columns, labels, counted, _ = sample
         growing = judging = np.arange(len(labels))
         if self.pruning == "reduced-error":
-            judging, growing = np.split(
-                np.random.default_rng(self.seed_).permutation(growing), [len(labels) // 3]
-            )
+            judging, growing = np.split(np.random.default_rng(self.seed_).permutation(growing), [len(labels) // 3])
 
         grown = Grown(grow(columns, schema.sizes, labels, growing))
         counts = grown.class_counts(
@@ -74,9 +70,7 @@ class ID3Classifier(TreeLearner):
         if self.pruning == "reduced-error":
             counts = grown.class_counts(columns, labels, judging, len(schema.classes))
             return self._tree(reduced_error_splits(grown, grown.leaf_errors(counts)))
-        step = (
-            np.argmin(sample.bound(self._path.errors, self._path.bits)) if self.pruning == "bound" else np.inf
-        )
+        step = np.argmin(sample.bound(self._path.errors, self._path.bits)) if self.pruning == "bound" else np.inf
         return self._tree(self._path.opens_at <= step)
 
     def pruning_path(self) -> Iterator[Tree]:

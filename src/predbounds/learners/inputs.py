@@ -31,9 +31,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         frame = self._read_features(X, reset=True, y=y)
         labels, classes = read_labels(y, len(frame))
         if len(frame) < 2 and self.schema is None:
-            raise ValueError(
-                "X has 1 sample. With no schema at least 2 are needed, since some are set aside."
-            )
+            raise ValueError("X has 1 sample. With no schema at least 2 are needed, since some are set aside.")
         self.classes_ = classes
         return frame, labels
 
@@ -41,12 +39,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if not reset:
             check_is_fitted(self, "certificate_")
         names = list(getattr(self, "feature_names_in_", ()))
-        if (
-            isinstance(X, pd.DataFrame)
-            and not reset
-            and names
-            and sorted(map(str, X.columns)) == sorted(names)
-        ):
+        if isinstance(X, pd.DataFrame) and not reset and names and sorted(map(str, X.columns)) == sorted(names):
             X = X[names]
         if isinstance(X, list | tuple):
             X = np.array(X, dtype=object)  # NumPy would turn a mixed row's numbers into text

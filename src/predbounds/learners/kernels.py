@@ -43,9 +43,7 @@ class Features:
             return (x / unit - (seen / unit).mean()) / spread if spread > 1e-12 else x * 0
         values, counts = np.unique(seen, return_counts=True)
         ranks = (np.cumsum(counts) - counts / 2) / len(seen)
-        scaled = (np.interp(x, values, ranks, left=0, right=1) - 0.5) * np.sqrt(
-            12
-        )  # variance 1, if there are no ties
+        scaled = (np.interp(x, values, ranks, left=0, right=1) - 0.5) * np.sqrt(12)  # variance 1, if there are no ties
         return np.where(np.isnan(x), 0, scaled)
 
 
@@ -89,9 +87,7 @@ class Kernel:
     def raw_times(self, A: Floats, B: Floats, weights: Floats) -> Floats:
         """raw(A, B) @ weights, a block of rows at a time: no m × m matrix is ever held."""
         step = max(_BLOCK // max(len(B), 1), 1)
-        return np.concatenate(
-            [self.raw(A[i : i + step], B) @ weights for i in range(0, max(len(A), 1), step)]
-        )
+        return np.concatenate([self.raw(A[i : i + step], B) @ weights for i in range(0, max(len(A), 1), step)])
 
     def embed(self, X: Floats) -> "Points":
         toward_centre = self.raw_times(X, self.centre, np.full(len(self.centre), 1 / len(self.centre)))
@@ -139,8 +135,7 @@ class Weights:
     def dot(self, other: "Weights") -> float:
         """The inner product, intercepts included."""
         return float(
-            other.alpha @ (self.scores(other.support) - self.b)
-            + self.b * other.b / self.support.kernel.beta**2
+            other.alpha @ (self.scores(other.support) - self.b) + self.b * other.b / self.support.kernel.beta**2
         )
 
     def rounding(self) -> float:

@@ -58,14 +58,10 @@ class NearestNeighborClassifier(BinaryClassifier):
 
     def _vectors(self, frame: pd.DataFrame) -> Floats:
         try:
-            return check_array(
-                np.column_stack(self.schema.encode(frame)) if self.schema else frame, dtype=float
-            )
+            return check_array(np.column_stack(self.schema.encode(frame)) if self.schema else frame, dtype=float)
         except ValueError as fault:
             cause = str(fault).splitlines()[0]
-            raise ValueError(
-                f"X must hold finite numbers, or categories that a schema lists. {cause}"
-            ) from None
+            raise ValueError(f"X must hold finite numbers, or categories that a schema lists. {cause}") from None
 
     def _vote(self, queries: Floats, leave_out: bool = False) -> Floats:
         listed = np.array(self.schema.sizes if self.schema else [0] * queries.shape[1]) > 0

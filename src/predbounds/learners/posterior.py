@@ -85,9 +85,7 @@ class CountedRows:
             return np.maximum(mu**2 - 2 * mu * eta * cosine + eta**2, 0) / 2
 
         mu = best_mu(gamma, lambda mu: np.multiply(self.budget(kl(mu)), len(gamma)), self.method, largest=eta)
-        return Posterior(
-            self.bound(mu * gamma, float(kl(mu))), eta, unit * mu + prior * -eta if prior else unit * mu
-        )
+        return Posterior(self.bound(mu * gamma, float(kl(mu))), eta, unit * mu + prior * -eta if prior else unit * mu)
 
 
 class Refiner:

@@ -59,9 +59,7 @@ class PriorSearch:
         self.sizes = self._sizes(m)
         first = self.frame.iloc[: self.sizes[0]]
         self.types = settings.schema or open_schema(first, self.y[: self.sizes[0]])
-        self.scalings = (
-            ("standard", "rank") if settings.kernel == "rbf" and 0 in self.types.sizes else ("standard",)
-        )
+        self.scalings = ("standard", "rank") if settings.kernel == "rbf" and 0 in self.types.sizes else ("standard",)
         gammas, Cs = user_grid("gamma", settings.gamma), user_grid("C", settings.C)
         self.widths = (1,) if settings.kernel == "linear" else gammas or _WIDTHS
         self.Cs = Cs or (_PRIOR_CS if self.learned else _POSTERIOR_CS)
@@ -97,19 +95,13 @@ class PriorSearch:
                 for c in self.Cs:
                     C = c / kernel.spread if settings.C is None else c
                     direction = fit_svm(points[training], self.y[training], C)
-                    posterior = (
-                        self._stay_at_prior(rows, direction)
-                        if self.learned
-                        else rows.along(direction, None, 0)
-                    )
+                    posterior = self._stay_at_prior(rows, direction) if self.learned else rows.along(direction, None, 0)
                     yield Candidate(aside, features, kernel, C, direction, posterior)
 
     def _stay_at_prior(self, rows: CountedRows, direction: Weights) -> Posterior:
         """With KL = 0 this is a holdout in disguise, so record the real holdout bound as well."""
         gamma, tried = rows.margins(direction), self.tried // len(_ETAS)
-        self.holdouts.append(
-            test_set_bound(int((gamma <= 0).sum()), len(gamma), delta=self.delta, tried=tried)
-        )
+        self.holdouts.append(test_set_bound(int((gamma <= 0).sum()), len(gamma), delta=self.delta, tried=tried))
         bound, eta = min((rows.bound(eta * gamma, 0), eta) for eta in _ETAS)
         return Posterior(bound, eta, Weights(direction.support[:0], np.zeros(0), 0.0))
 

@@ -18,15 +18,11 @@ class Grown:
         self.splits = [i for i, below in enumerate(self.children) if below]
         self.labels = np.zeros(len(nodes), dtype=int)
 
-    def class_counts(
-        self, columns: Sequence[np.ndarray], y: np.ndarray, rows: np.ndarray, classes: int
-    ) -> np.ndarray:
+    def class_counts(self, columns: Sequence[np.ndarray], y: np.ndarray, rows: np.ndarray, classes: int) -> np.ndarray:
         """How many of `rows` of each class pass through each node. The last column is for unlisted classes."""
         leaves, width = route(self.nodes, self.children, columns, rows), classes + 1
         counts = np.bincount(leaves * width + y[rows], minlength=len(self.nodes) * width).reshape(-1, width)
-        end = list(
-            range(1, len(self.nodes) + 1)
-        )  # a subtree is a run of the list, so its sum is a difference
+        end = list(range(1, len(self.nodes) + 1))  # a subtree is a run of the list, so its sum is a difference
         for i in reversed(self.splits):
             end[i] = end[self.children[i][-1]]
         running = np.cumsum(counts, axis=0)
@@ -34,7 +30,7 @@ class Grown:
 
     def label_by_majority(self, counts: np.ndarray) -> None:
         """Ties go to the first class. A node that no row reaches takes its parent's class."""
-        labels, empty = counts[:, :-1].argmax(axis=1).tolist(), (~counts[:, :-1].any(axis=1)).tolist()
+        labels, empty = counts[:, :-1].argmax(axis=1).tolist(), (counts[:, :-1].sum(axis=1) == 0).tolist()
         for i in self.splits:
             for child in self.children[i]:
                 if empty[child]:
@@ -73,7 +69,9 @@ def pruning_path(tree: Grown, errors: list[int], leaf_bits: list[float], split_b
     bits·ln 2 + ln Bin(m, errors, p) < ln δ. The left side is concave, since the binomial distribution
     is log-concave, so if any pruning satisfies this, a corner of the hull does.
     """
-    saves, costs, joins = {}, {}, {}
+    saves: dict[int, int] = {}
+    costs: dict[int, float] = {}
+    joins: dict[int, int] = {}  # a split that opens in the same step as an ancestor
     heaps: dict[int, list[tuple[float, int]]] = {}  # the steps below each node, most errors per bit first
 
     def rate(i: int) -> float:

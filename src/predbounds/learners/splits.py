@@ -63,9 +63,7 @@ class SplitFinder:
         self.in_order = self.numeric | np.isin(schema.names, schema.ordered)
         self.cut_bits = np.zeros(self.starts[-1])
         for j, cuts in self.cuts.items():
-            self.cut_bits[self.starts[j] : self.starts[j + 1] - 1] = [
-                threshold_bits(t) for t in cuts.tolist()
-            ]
+            self.cut_bits[self.starts[j] : self.starts[j + 1] - 1] = [threshold_bits(t) for t in cuts.tolist()]
         self.many_valued = np.flatnonzero(~self.in_order & (sizes > _FEW_VALUES)).tolist()
         subsets = [
             [self.starts[j] + v for v in range(sizes[j]) if mask >> v & 1]
@@ -79,17 +77,11 @@ class SplitFinder:
             (np.ones_like(members), members, np.concatenate(([0], np.cumsum(self.subset_size)))),
             shape=(len(subsets), self.starts[-1]),
         )
-        self.subset_prices = np.array(
-            [np.resize(subset_bits(v), _FEW_VALUES + 1) for v in range(_FEW_VALUES + 1)]
-        )
+        self.subset_prices = np.array([np.resize(subset_bits(v), _FEW_VALUES + 1) for v in range(_FEW_VALUES + 1)])
 
-    def find(
-        self, rows: np.ndarray, live: np.ndarray, total: np.ndarray, keep: int
-    ) -> tuple[list[Split], int]:
+    def find(self, rows: np.ndarray, live: np.ndarray, total: np.ndarray, keep: int) -> tuple[list[Split], int]:
         """The `keep` splits with most information net of their bits, then the best by errors; and the work done."""
-        histogram = np.bincount(self.cells[rows].ravel(), minlength=len(live) * self.classes).reshape(
-            len(live), -1
-        )
+        histogram = np.bincount(self.cells[rows].ravel(), minlength=len(live) * self.classes).reshape(len(live), -1)
         n_live = np.add.reduceat(live, self.starts[:-1], dtype=int)
         orders: list[np.ndarray] = []
         batches = [
@@ -106,12 +98,7 @@ class SplitFinder:
             return [], work
         bits = bits + 1 + math.log2(np.count_nonzero(self.numeric | (n_live > 1)))
         n_log_n = self.n_log_n
-        length = (
-            bits
-            + n_log_n[n_first]
-            + n_log_n[len(rows) - n_first]
-            - (n_log_n[first] + n_log_n[second]).sum(axis=1)
-        )
+        length = bits + n_log_n[n_first] + n_log_n[len(rows) - n_first] - (n_log_n[first] + n_log_n[second]).sum(axis=1)
         errors = len(rows) - first.max(axis=1) - second.max(axis=1)
 
         # A few from each column, so that the list is not one threshold and all its neighbours.
@@ -178,9 +165,7 @@ class SplitFinder:
         start, end = self.starts[column : column + 2]
         first = np.zeros(end - start, dtype=bool)
         if kind == 0:
-            first[
-                self.subsets.indices[self.subsets.indptr[handle] : self.subsets.indptr[handle + 1]] - start
-            ] = True
+            first[self.subsets.indices[self.subsets.indptr[handle] : self.subsets.indptr[handle + 1]] - start] = True
         elif kind == 1:
             gap = 1 + histogram[handle + 1 : end].any(axis=1).argmax()
             first[: handle - start + self.cut_bits[handle : handle + gap].argmin() + 1] = True
@@ -205,9 +190,7 @@ def _cuts(column: np.ndarray) -> np.ndarray:
     numbers = np.sort(column[~np.isnan(column)])
     distinct = np.unique(numbers)
     if len(distinct) > 2 * _CUTS:
-        quantiles = [
-            values[np.linspace(0, len(values) - 1, _CUTS).astype(int)] for values in (numbers, distinct)
-        ]
+        quantiles = [values[np.linspace(0, len(values) - 1, _CUTS).astype(int)] for values in (numbers, distinct)]
         distinct = np.unique(quantiles)
     edges = [*distinct.tolist(), *[math.inf] * (len(numbers) < len(column))]
     return np.array([cheapest_threshold(low, high) for low, high in pairwise(edges)])

@@ -76,9 +76,7 @@ class MarginSVC(GaussianPosteriorClassifier):
         search = PriorSearch(self, frame, signs)
         candidates = list(tqdm(search.screen(), "Trying priors", search.steps, disable=not self.progress))
         finalists = search.finalists(candidates)
-        finished = [
-            search.finish(c) for c in tqdm(finalists, "Fitting posteriors", disable=not self.progress)
-        ]
+        finished = [search.finish(c) for c in tqdm(finalists, "Fitting posteriors", disable=not self.progress)]
         best = min(finished, key=lambda c: c.posterior.bound)
 
         eta, shift = best.posterior.eta, best.posterior.shift

@@ -24,9 +24,7 @@ class Sample(NamedTuple):
     log_delta: float  # ln(δ / tried)
 
     def bound(self, errors: Any, bits: Any) -> Floats:
-        return invert_tail(
-            errors, len(self.counted), self.log_delta - np.log(2) * np.asarray(bits), upper=True
-        )
+        return invert_tail(errors, len(self.counted), self.log_delta - np.log(2) * np.asarray(bits), upper=True)
 
 
 class TreeLearner(TableClassifier):
@@ -50,9 +48,7 @@ class TreeLearner(TableClassifier):
         columns, labels = self.schema_.encode(frame, strict=True), self.schema_.encode_labels(targets)
         counted = np.delete(np.arange(len(frame)), self.set_aside_)
 
-        self.tree_ = self._learn(
-            Sample(self.schema_, columns, labels, counted, np.log(delta) - math.log(tried))
-        )
+        self.tree_ = self._learn(Sample(self.schema_, columns, labels, counted, np.log(delta) - math.log(tried)))
         self.bits_ = self.tree_.bits
         self.certificate_ = certify_tree(self.tree_, columns, labels, counted, delta, tried)
         return self

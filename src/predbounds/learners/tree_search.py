@@ -181,12 +181,8 @@ class TreeSearch:
                 continue
             x = columns[node.column][rows]
             if isinstance(node, ThresholdSplit):
-                first, second = (
-                    tree.classify(columns, rows, child) != labels[rows] for child in tree.children[i]
-                )
-                node = nodes[i] = node._replace(
-                    threshold=_best_threshold(x, first * 1 - second, node.threshold, price)
-                )
+                first, second = (tree.classify(columns, rows, child) != labels[rows] for child in tree.children[i])
+                node = nodes[i] = node._replace(threshold=_best_threshold(x, first * 1 - second, node.threshold, price))
             branch = branches(node, x)
             reaching.update({child: rows[branch == b] for b, child in enumerate(tree.children[i])})
         polished = Tree(tree.schema, tuple(nodes), tree.code)
@@ -206,6 +202,4 @@ def _best_threshold(x: np.ndarray, regret: np.ndarray, current: float, price: fl
     edges = [*values.tolist(), math.inf]
     gaps = np.argsort(errors[1:], kind="stable")[:256]
     candidates = [current, *(cheapest_threshold(edges[g], edges[g + 1]) for g in gaps)]
-    return min(
-        candidates, key=lambda t: errors[np.searchsorted(values, t, side="right")] * price + threshold_bits(t)
-    )
+    return min(candidates, key=lambda t: errors[np.searchsorted(values, t, side="right")] * price + threshold_bits(t))

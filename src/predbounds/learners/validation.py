@@ -23,17 +23,13 @@ class RandomChoice:
         """One draw of this classifier's predictions."""
         predictions = np.stack([estimator.predict(X) for estimator in self.estimators])
         rows = np.arange(predictions.shape[1])
-        asked = np.random.default_rng(draw_seed(random_state)).choice(
-            len(self.weights), len(rows), p=self.weights
-        )
+        asked = np.random.default_rng(draw_seed(random_state)).choice(len(self.weights), len(rows), p=self.weights)
         return predictions[asked, rows]
 
     def stochastic_error(self, X: Any, y: Any) -> float:
         """Its expected error rate on these rows."""
         X, y = labelled_rows(X, y)
-        return min(
-            float(self.weights @ [count_errors(estimator, X, y) for estimator in self.estimators]) / len(y), 1
-        )
+        return min(float(self.weights @ [count_errors(estimator, X, y) for estimator in self.estimators]) / len(y), 1)
 
 
 def k_fold(
@@ -82,9 +78,7 @@ def progressive_validation(
     progressive_bound(0, 1, delta=delta, tried=tried, method=method)  # fail before the fitting
     seed = draw_seed(random_state)
     start, later = split_rows(len(y), test_size, seed)
-    blocks = np.array_split(
-        later, len(later) if refits is None else min(check_count("refits", refits, 1), len(later))
-    )
+    blocks = np.array_split(later, len(later) if refits is None else min(check_count("refits", refits, 1), len(later)))
     sizes = np.array([len(block) for block in blocks], dtype=float)
     splits = [(np.concatenate([start, *blocks[:i]]), block) for i, block in enumerate(blocks)]
     choice = _fit_each(estimator, X, y, splits, sizes, seed)
@@ -101,8 +95,5 @@ def _fit_each(
     seed: int,
 ) -> RandomChoice:
     fitted = [seeded_clone(estimator, seed).fit(take(X, train), y[train]) for train, _ in splits]
-    rates = [
-        count_errors(f, take(X, test), y[test]) / len(test)
-        for f, (_, test) in zip(fitted, splits, strict=True)
-    ]
+    rates = [count_errors(f, take(X, test), y[test]) / len(test) for f, (_, test) in zip(fitted, splits, strict=True)]
     return RandomChoice(fitted, weights / weights.sum(), np.array(rates))

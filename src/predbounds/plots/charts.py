@@ -37,11 +37,9 @@ def curves(
     names = [""] if hue is None else list(table[hue].unique())
     for ax, rows in panels:
         for name, colour, dashes, marker in zip(names, cycle(COLOURS), cycle(DASHES), cycle(MARKERS)):
-            line = (
-                (rows if hue is None else rows[rows[hue] == name]).groupby(x)[y].agg(["mean", "min", "max"])
-            )
+            line = (rows if hue is None else rows[rows[hue] == name]).groupby(x)[y].agg(["mean", "min", "max"])
             if len(line):
-                look = {
+                look: dict[str, Any] = {
                     "linestyle": dashes if len(line) > 1 else "none",
                     "marker": marker if len(line) <= 12 else None,
                 }
@@ -106,9 +104,7 @@ def bounds(
     for name, offset, colour, marker in zip(names, offsets, cycle(COLOURS), cycle(MARKERS)):
         part, height = summary.loc[name].reindex(rows), np.arange(len(rows)) + offset
         ax.hlines(height, part["min"], part["max"], color=colour, linewidth=1.3)
-        ax.plot(
-            part["mean"], height, marker, color=colour, markersize=5.5, label=literal(name), clip_on=False
-        )
+        ax.plot(part["mean"], height, marker, color=colour, markersize=5.5, label=literal(name), clip_on=False)
     for i in range(0, len(rows), 2):
         ax.axhspan(i - 0.5, i + 0.5, color="#F3F3F3", linewidth=0, zorder=0)
     ax.set_yticks(range(len(rows)), [literal(name) for name in rows])
@@ -153,9 +149,7 @@ def _panels(table: pd.DataFrame, panel: str | None) -> tuple[Figure, Iterator[tu
     across = 2 if len(groups) == 4 else min(len(groups), 3)
     down = math.ceil(len(groups) / across)
     figure = new_figure(max(7, 3.1 * across), 4.4 if len(groups) == 1 else 1.2 + 2.5 * down)
-    axes = [
-        figure.add_subplot(down, across, i + 1, title=literal(name)) for i, (name, _) in enumerate(groups)
-    ]
+    axes = [figure.add_subplot(down, across, i + 1, title=literal(name)) for i, (name, _) in enumerate(groups)]
     return figure, zip(axes, (rows for _, rows in groups), strict=True)
 
 

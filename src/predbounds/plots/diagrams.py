@@ -17,9 +17,7 @@ _LEAF_BOX = {"boxstyle": "square,pad=0.3", "facecolor": "#FDF0D5", "edgecolor": 
 def tree(tree: Tree, *, title: str = "") -> Figure:
     """The tree from left to right, with each node's bits."""
     if tree.n_leaves > _MOST_LEAVES:
-        raise ValueError(
-            f"The tree has {tree.n_leaves} leaves, and at most {_MOST_LEAVES} can be drawn. Print it."
-        )
+        raise ValueError(f"The tree has {tree.n_leaves} leaves, and at most {_MOST_LEAVES} can be drawn. Print it.")
     lines = list(tree.lines())
     conditions = [textwrap.fill(line.condition, 24, max_lines=3, placeholder=" …") for line in lines]
     outcomes = [textwrap.fill(line.outcome, 24, max_lines=2, placeholder=" …") for line in lines]
@@ -27,9 +25,7 @@ def tree(tree: Tree, *, title: str = "") -> Figure:
 
     def widths(texts: list[str]) -> list[float]:  # in inches, for each depth
         longest = [max(map(len, text.split("\n"))) for text in texts]
-        return [
-            0.072 * max(n for n, line in zip(longest, lines, strict=True) if line.depth == d) for d in levels
-        ]
+        return [0.072 * max(n for n, line in zip(longest, lines, strict=True) if line.depth == d) for d in levels]
 
     boxes, edges = [max(w, 0.6) + 0.15 for w in widths(outcomes)], [w + 0.25 for w in widths(conditions)]
     x = [sum(boxes[:d]) + sum(edges[1 : d + 1]) for d in levels]
@@ -75,9 +71,7 @@ def protocol(steps: pd.DataFrame, *, title: str = "") -> Figure:
         ax.text(x, -0.75, party.capitalize(), ha="center", weight="bold", size=11)
     for y, step in enumerate(steps.fillna("").itertuples()):
         x = side[step.party]
-        label = ax.text(
-            x, y, literal(step.does), ha="center", va="center", bbox=_LEAF_BOX if x else _SPLIT_BOX
-        )
+        label = ax.text(x, y, literal(step.does), ha="center", va="center", bbox=_LEAF_BOX if x else _SPLIT_BOX)
         if step.sends:
             arrow = {"arrowstyle": "-|>", "color": "black", "patchA": label.get_bbox_patch()}
             ax.annotate("", (1 - x, y), (x, y), arrowprops=arrow, zorder=1)

@@ -39,9 +39,7 @@ def save(
             elif figure is not None:
                 # No date in the file, so that a rerun gives the same bytes; Type 42 fonts, as journals ask.
                 with mpl.rc_context({"pdf.fonttype": 42}):
-                    figure.savefig(
-                        draft, dpi=150, metadata={"CreationDate" if kind == "pdf" else "Software": None}
-                    )
+                    figure.savefig(draft, dpi=150, metadata={"CreationDate" if kind == "pdf" else "Software": None})
     return figure
 
 
@@ -52,9 +50,7 @@ def _as_text(cell: Any) -> Any:
 
 def _latex(table: pd.DataFrame) -> str:
     """A booktabs table. Symbols that pdflatex lacks in text become mathematics."""
-    styled = (
-        table.style.hide().format(precision=4, na_rep="", escape="latex").format_index(escape="latex", axis=1)
-    )
+    styled = table.style.hide().format(precision=4, na_rep="", escape="latex").format_index(escape="latex", axis=1)
     commands = {
         "δ": r"\delta",
         "μ": r"\mu",
@@ -66,6 +62,4 @@ def _latex(table: pd.DataFrame) -> str:
         ">": ">",
         "|": "|",
     }
-    return str(styled.to_latex(hrules=True)).translate(
-        {ord(sign): f"${tex}$" for sign, tex in commands.items()}
-    )
+    return str(styled.to_latex(hrules=True)).translate({ord(sign): f"${tex}$" for sign, tex in commands.items()})

@@ -69,9 +69,7 @@ class Reader(Counter):
         start, width, total = _slot(weights, option)
         self.low, self.width = (self.low * total - start) / width, self.width * total / width
         if self.low + self.width > 1:
-            raise ValueError(
-                "bits ends before the tree does. It is cut short, or was made under another schema."
-            )
+            raise ValueError("bits ends before the tree does. It is cut short, or was made under another schema.")
         return option
 
 

@@ -35,9 +35,7 @@ def node_costs(
     def lengths(available: tuple[int, ...], depth: int) -> tuple[list[float], list[float]]:
         column_bits, class_bits = _lengths(code, schema, available, depth)
         # With Kraft's inequality at every node of this tree, its prior is a valid one.
-        if (total := sum(2.0**-bits for bits in column_bits + class_bits)) > 1 + 1e-14 * len(
-            column_bits + class_bits
-        ):
+        if (total := sum(2.0**-bits for bits in column_bits + class_bits)) > 1 + 1e-14 * len(column_bits + class_bits):
             raise ValueError(
                 f"code breaks Kraft's inequality at depth {depth}: a node's options have total probability "
                 f"{total:.6g}. Add {math.log2(total):.3g} bits to each of their lengths."
@@ -45,9 +43,7 @@ def node_costs(
         return column_bits, class_bits
 
     sizes = schema.sizes
-    state = {
-        0: (_splittable(schema), 0, 1)
-    }  # available columns, depth, and how many leaves the node stands for
+    state = {0: (_splittable(schema), 0, 1)}  # available columns, depth, and how many leaves the node stands for
     as_leaf, as_it_stands = [], []
     for i, node in enumerate(nodes):
         available, depth, copies = state.pop(i)
@@ -84,9 +80,7 @@ def kraft_sum(code: Code | None, schema: Schema, *, max_depth: int | None = None
         raise ValueError("The schema has numeric columns, so its trees are endless. Give max_depth.")
     deepest = len(splittable) if max_depth is None else check_count("max_depth", max_depth, high=200)
     if sum(math.comb(sum(size > 1 for size in sizes), d) for d in range(deepest + 1)) > 100_000:
-        raise ValueError(
-            "The schema has too many trees to add up. Use fewer columns, or a smaller max_depth."
-        )
+        raise ValueError("The schema has too many trees to add up. Use fewer columns, or a smaller max_depth.")
 
     @cache
     def mass(available: tuple[int, ...], depth: int) -> float:
@@ -106,9 +100,7 @@ def _splittable(schema: Schema) -> tuple[int, ...]:
     return tuple(j for j, size in enumerate(schema.sizes) if size != 1)
 
 
-def _lengths(
-    code: Code, schema: Schema, available: tuple[int, ...], depth: int
-) -> tuple[list[float], list[float]]:
+def _lengths(code: Code, schema: Schema, available: tuple[int, ...], depth: int) -> tuple[list[float], list[float]]:
     names = schema.names
     answer = code(tuple(names[j] for j in available), tuple(schema.classes), depth)
     try:

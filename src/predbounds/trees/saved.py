@@ -44,13 +44,9 @@ def save_certificate(estimator: Any, path: str | os.PathLike[str], *, target: st
     """
     tree = getattr(estimator, "tree_", None)
     if not isinstance(tree, Tree):
-        raise ValueError(
-            "estimator must be a fitted ID3Classifier or OccamTreeClassifier: only trees can be saved."
-        )
+        raise ValueError("estimator must be a fitted ID3Classifier or OccamTreeClassifier: only trees can be saved.")
     if not isinstance(tree.code, str):
-        raise ValueError(
-            "A tree in your own code cannot be saved, as a verifier could not recompute its bits."
-        )
+        raise ValueError("A tree in your own code cannot be saved, as a verifier could not recompute its bits.")
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -109,13 +105,9 @@ def verify(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[str])
     for name in ("m", "errors", "error_rate", "bits", "two_sided", "theorem", "method", "classifier"):
         a, b = claimed.get(name), found[name]
         if not (abs(a - b) <= _TOLERANCE * b if isinstance(a, float) and isinstance(b, float) else a == b):
-            raise RejectedClaim(
-                f"The certificate claims {name} = {a!r}, but the tree and the data give {b!r}."
-            )
+            raise RejectedClaim(f"The certificate claims {name} = {a!r}, but the tree and the data give {b!r}.")
     if claim.upper < actual.upper * (1 - _TOLERANCE):
-        raise RejectedClaim(
-            f"The certificate claims a bound of {claim.upper!r}, but only {actual.upper!r} follows."
-        )
+        raise RejectedClaim(f"The certificate claims a bound of {claim.upper!r}, but only {actual.upper!r} follows.")
     return actual
 
 
@@ -131,9 +123,7 @@ def _counted_rows(saved: SavedCertificate, dataset: Dataset) -> np.ndarray:
     if list(map(_words, schema.columns.values())) != list(map(_words, expected.columns.values())) or (
         _words(schema.classes) != _words(expected.classes) or schema.ordered
     ):
-        raise ValueError(
-            f"It is not the one that seed {saved.seed}'s set-aside rows give. Were rows or columns moved?"
-        )
+        raise ValueError(f"It is not the one that seed {saved.seed}'s set-aside rows give. Were rows or columns moved?")
     return np.delete(rows, aside)
 
 

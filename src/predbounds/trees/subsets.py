@@ -96,8 +96,6 @@ def subset_bits(values: int) -> Floats:
     bits = np.full(values + 1, np.inf)
     size = np.arange(1, values // 2 + 1)
     weights = np.array(_size_weights(values))
-    ways = (gammaln(values + 1) - gammaln(size + 1) - gammaln(values - size + 1)) / math.log(2) - (
-        2 * size == values
-    )
+    ways = (gammaln(values + 1) - gammaln(size + 1) - gammaln(values - size + 1)) / math.log(2) - (2 * size == values)
     bits[size] = bits[values - size] = np.log2(weights.sum() / weights) + ways
     return bits

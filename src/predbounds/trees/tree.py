@@ -51,9 +51,7 @@ class Tree:
             node_bits = np.diff(totals, prepend=0).tolist()
         else:
             code = microchoice.uniform if isinstance(self.code, str) else self.code
-            node_bits = microchoice.node_costs(
-                self.schema, self.nodes, self.children, self._labels.tolist(), code
-            )[1]
+            node_bits = microchoice.node_costs(self.schema, self.nodes, self.children, self._labels.tolist(), code)[1]
         object.__setattr__(self, "node_bits", node_bits)
 
     @property
@@ -92,9 +90,7 @@ class Tree:
         """The inverse of `encode`. It needs the schema and nothing else."""
         tree = cls(schema, tuple(subsets.spell_tree(Reader(bits), schema)), "subsets")
         if tree.encode() != bits:
-            raise ValueError(
-                "bits is not a whole tree under this schema. Use the schema that it was encoded with."
-            )
+            raise ValueError("bits is not a whole tree under this schema. Use the schema that it was encoded with.")
         return tree
 
     def to_dict(self) -> dict[str, Any]:
@@ -107,9 +103,7 @@ class Tree:
                 nodes.append({"column": names[node.column], "threshold": node.threshold})
             else:
                 values = [*self.schema.columns[names[node.column]], None]
-                nodes.append(
-                    {"column": names[node.column], "groups": [[values[v] for v in g] for g in node.groups]}
-                )
+                nodes.append({"column": names[node.column], "groups": [[values[v] for v in g] for g in node.groups]})
         return {"code": self.code if isinstance(self.code, str) else "custom", "nodes": nodes}
 
     @classmethod
@@ -145,9 +139,7 @@ class Tree:
             rest = [v for v in live.get(node.column, range(sizes[node.column])) if v not in taken]
             for child, group in zip(self.children[i], (*node.groups, rest), strict=True):
                 test = (
-                    f"is any of the {len(rest)} others"
-                    if group is rest and len(rest) > 4
-                    else self._test(name, group)
+                    f"is any of the {len(rest)} others" if group is rest and len(rest) > 4 else self._test(name, group)
                 )
                 state[child] = depth + 1, name, test, live | {node.column: group}
 

@@ -33,9 +33,7 @@ def test_a_label_is_the_same_in_any_container_or_type(y_pred):
     assert pb.score([1, 0, 1], y_pred).errors == 1
 
 
-@pytest.mark.parametrize(
-    ("truth", "prediction"), [("007", "7"), ("1.10", "1.1"), ("cat", "Cat."), ("1e3", "1000")]
-)
+@pytest.mark.parametrize(("truth", "prediction"), [("007", "7"), ("1.10", "1.1"), ("cat", "Cat."), ("1e3", "1000")])
 def test_labels_that_only_look_alike_count_as_errors(truth, prediction):
     with pytest.warns(UserWarning, match="counts as an error"):
         assert pb.score([truth, "x"], [prediction, "x"]).errors == 1
@@ -100,9 +98,7 @@ def marks(only_a, only_b, both_wrong=3, both_right=20):
     }
 
 
-@pytest.mark.parametrize(
-    ("a", "b", "better"), [(1, 9, "a"), (9, 1, "b"), (3, 7, None), (4, 4, None), (0, 2000, "a")]
-)
+@pytest.mark.parametrize(("a", "b", "better"), [(1, 9, "a"), (9, 1, "b"), (3, 7, None), (4, 4, None), (0, 2000, "a")])
 def test_the_paired_test_is_the_exact_sign_test(a, b, better):
     (pair,) = pb.compare(correct=marks(a, b)).pairs
     assert (pair.only_first_wrong, pair.only_second_wrong, pair.better) == (a, b, better)

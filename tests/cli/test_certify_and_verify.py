@@ -19,9 +19,7 @@ def table(file):
     rng = np.random.default_rng(0)
     size = rng.integers(0, 100, 120) / 4
     colour = rng.choice(["red", "blue"], 120)
-    frame = pd.DataFrame(
-        {"id": range(120), "size": size, "colour": colour, "big": np.where(size > 10, "yes", "no")}
-    )
+    frame = pd.DataFrame({"id": range(120), "size": size, "colour": colour, "big": np.where(size > 10, "yes", "no")})
     return file(frame.to_csv(index=False))
 
 
@@ -40,10 +38,7 @@ def test_json_holds_the_librarys_two_certificates(cli, table):
     data, settings = pb.load_dataset(table), {"delta": 0.1, "tried": 2, "random_state": 3}
     learner = pb.ID3Classifier(**settings).fit(data.X, data.y)
     assert pb.Certificate.from_dict(result) == learner.certificate_
-    assert (
-        pb.Certificate.from_dict(result["holdout"])
-        == pb.holdout(learner, data.X, data.y, **settings).certificate
-    )
+    assert pb.Certificate.from_dict(result["holdout"]) == pb.holdout(learner, data.X, data.y, **settings).certificate
     assert list(result["model"]) == ["learner", "target", "seed", "schema", "tree", "deterministic"]
 
 
@@ -55,9 +50,7 @@ def test_rows_are_set_aside_unless_a_schema_is_vouched_for(cli, table):
 
 def test_unique_strings_do_not_break_the_bound(cli, file):
     kinds = np.random.default_rng(1).choice(["a,0", "b,1", "unique"], 1000, p=[0.4, 0.4, 0.2])
-    path = file(
-        "word,class\n" + "".join(f"u{i},1\n" if k == "unique" else f"{k}\n" for i, k in enumerate(kinds))
-    )
+    path = file("word,class\n" + "".join(f"u{i},1\n" if k == "unique" else f"{k}\n" for i, k in enumerate(kinds)))
     saved = path.with_suffix(".json")
     upper = cli("certify", path, "--learner id3 --json --save", saved).json["upper"]
     wrong = pb.load_certificate(saved).tree.predict(pd.DataFrame({"word": ["a", "b", "new"]})) != [0, 1, 1]
@@ -109,9 +102,7 @@ def test_a_true_claim_is_verified_with_what_it_takes_on_trust(cli, saved, table)
     assert result.status == 0 and result.out.startswith("Verified.")
     assert "seed 7" in result.out and "without looking at the rows: id" in result.out
     document = cli("verify", saved, table, "--ignore id --json").json
-    assert (
-        document["verified"] and pb.Certificate.from_dict(document) == pb.load_certificate(saved).certificate
-    )
+    assert document["verified"] and pb.Certificate.from_dict(document) == pb.load_certificate(saved).certificate
 
 
 def test_columns_are_matched_by_name(cli, saved, table):
@@ -125,8 +116,12 @@ def test_a_closed_schema_and_its_orders_are_taken_on_trust(cli, tmp_path):
     assert "schema is closed" in text and "order of the values" in text
 
 
+def test_a_schema_that_lacks_one_of_the_datas_columns_is_rejected(cli, saved, table):
+    result = cli("verify", saved, table)
+    assert result.status == 1 and "The data also has 'id'" in result.out
+
+
 def test_a_false_claim_is_rejected(cli, saved, table):
-    assert cli("verify", saved, table).status == 1  # the saved schema lacks a column
     document = json.loads(saved.read_text())
     document["certificate"]["upper"] /= 2
     saved.write_text(json.dumps(document))

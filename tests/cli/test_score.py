@@ -111,9 +111,7 @@ def test_several_models_are_compared(cli, file):
     words = "score", file(TWO_MODELS), "--truth truth --predicted a b"
     result = cli(*words, "--json").json
     assert [c["column"] for c in result["certificates"]] == ["a", "b"]
-    assert pb.Certificate.from_dict(result["certificates"][1]) == pb.test_set_bound(
-        12, 20, tried=2, two_sided=True
-    )
+    assert pb.Certificate.from_dict(result["certificates"][1]) == pb.test_set_bound(12, 20, tried=2, two_sided=True)
     p = pytest.approx(2**-11)
     assert result["comparisons"] == [
         {"group": None, "first": "a", "second": "b", "only_first_wrong": 0, "only_second_wrong": 12}
@@ -125,12 +123,17 @@ def test_several_models_are_compared(cli, file):
 
 def test_models_and_groups_multiply_the_charge(cli, file, tmp_path):
     plot = tmp_path / "bounds.PNG"
-    result = cli(
-        "score", file(TWO_MODELS), "--truth truth --predicted a b --by site --json --plot", plot
-    ).json
+    result = cli("score", file(TWO_MODELS), "--truth truth --predicted a b --by site --json --plot", plot).json
     assert [c["tried"] for c in result["certificates"]] == [4] * 4
     assert result["comparisons"][0]["adjusted_p_value"] == pytest.approx(2**-10)
     assert plot.read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_label_that_the_console_lacks_is_escaped(cli, file, monkeypatch):
+    console = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    monkeypatch.setattr(sys, "stdout", console)
+    assert cli("score", file("ok,g\n1,é\n"), "--correct ok --by g").status == 0
+    assert rb"\xe9" in console.buffer.getvalue()
 
 
 def test_a_users_control_characters_do_not_reach_the_terminal(cli, file):

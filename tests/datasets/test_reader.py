@@ -84,8 +84,7 @@ SAME = {
     "json columns": json.dumps(TABLE),
     "json as pandas writes it": pd.DataFrame(TABLE).to_json(),
     "arff": "% pets\n@RELATION p\n@attribute pet string\n@attribute 'weight' REAL\n"
-    "@attribute class{yes, no}\n@data\n"
-    + BODY.replace("big dog", "'big dog'").replace("12,no", '12,"no" % x'),
+    "@attribute class{yes, no}\n@data\n" + BODY.replace("big dog", "'big dog'").replace("12,no", '12,"no" % x'),
 }
 
 
@@ -101,6 +100,7 @@ NOTED = {
     "title of full width": (f"Pets, March, final\n\n{CLEAN}", "above the table"),
     "export details": (f"Exported,today\nSource,lab\n{CLEAN}", "2 lines above the table"),
     "comments": (f"# Exported: today\n# By: a, b, c\n{CLEAN}", "2 lines above the table"),
+    "more comments than rows": ("# remark\n" * 9 + CLEAN, "9 lines above the table"),
     "group names": (f"Details,,Outcome\n{CLEAN}", "above the table"),
     "blank row": (CLEAN.replace("no\n", "no\n\n", 1), "1 blank row, first at line 4"),
     "row of spaces": (CLEAN.replace("no\n", "no\n  \t\n", 1), "1 blank row"),
@@ -186,14 +186,17 @@ def test_decimal_settles_an_ambiguous_comma(read, decimal, values):
         assert read("a;b\n1,250;x\n3,500;y\n", decimal=decimal)["a"] == values
 
 
+def test_points_that_may_mark_thousands_are_pointed_out(read):
+    with pytest.warns(UserWarning, match="If it means 1250"):
+        assert read("a;b\n1.250;x\n950;y\n")["a"] == [1.25, 950]
+
+
 def test_decimal_commas_in_one_column_make_another_columns_points_thousands(read):
     with pytest.warns(UserWarning, match="'a', 'b'"):
         assert read("a;b\n0,5;1.250\n1,5;950\n") == {"a": [0.5, 1.5], "b": [1250, 950]}
 
 
-@pytest.mark.parametrize(
-    "body", [BODY, "1,2,0\n3,4,1\n", "a,x,y\nb,x,n\na,z,y\nb,z,n\n", "a,,\nb,1,y\na,2,y\nb,3,n\n"]
-)
+@pytest.mark.parametrize("body", [BODY, "1,2,0\n3,4,1\n", "a,x,y\nb,x,n\na,z,y\nb,z,n\n", "a,,\nb,1,y\na,2,y\nb,3,n\n"])
 def test_no_example_is_lost_to_a_header_that_is_not_there(read, body):
     with pytest.warns(UserWarning, match="no header"):
         table = read(body)

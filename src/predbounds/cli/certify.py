@@ -110,9 +110,7 @@ def _inputs(data: Dataset, learner: Any) -> list[str]:
 
     source = f"inferred from {counted(len(learner.set_aside_), 'row')} set aside and not counted"
     if schema.closed:
-        source = (
-            "declared with the data" if data.schema else "listed from the file, which you vouch is complete"
-        )
+        source = "declared with the data" if data.schema else "listed from the file, which you vouch is complete"
     classes = some(cells.listing(data.y), 10)
     return [
         f"Read {counted(len(data), 'row')}. The target is {data.y.name!r}, with classes {classes}.",

@@ -31,9 +31,7 @@ def aligned(rows: Sequence[Sequence[object]], left: int) -> list[str]:
     table = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     pads = [str.ljust] * left + [str.rjust] * (len(widths) - left)
-    return [
-        "  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)).rstrip() for row in table
-    ]
+    return ["  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)).rstrip() for row in table]
 
 
 def check_output(path: str, source: str) -> None:

@@ -11,9 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--error", type=options.fraction, required=True, metavar="RATE", help="the test error that you expect"
     )
-    parser.add_argument(
-        "--bound", type=options.fraction, required=True, metavar="X", help="the true error to certify"
-    )
+    parser.add_argument("--bound", type=options.fraction, required=True, metavar="X", help="the true error to certify")
     options.add_delta(parser)
     options.add_json(parser)
 
@@ -27,9 +25,7 @@ def run(args: argparse.Namespace) -> int:
     m = required_test_size(args.error, args.bound, delta=args.delta)
     errors = math.ceil(Fraction(repr(args.error)) * m)
     if args.json:
-        print_json(
-            {"m": m, "errors": errors, "error_rate": args.error, "bound": args.bound, "delta": args.delta}
-        )
+        print_json({"m": m, "errors": errors, "error_rate": args.error, "bound": args.bound, "delta": args.delta})
     else:
         outcome = f"at most {errors:,} of them are errors" if errors else "none of them is an error"
         print(

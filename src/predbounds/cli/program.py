@@ -29,9 +29,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser() -> argparse.ArgumentParser:
     # Abbreviated flags would break users' scripts whenever a flag is added.
-    parser = _Parser(
-        prog="predbounds", description="Guarantees on a classifier's true error.", allow_abbrev=False
-    )
+    parser = _Parser(prog="predbounds", description="Guarantees on a classifier's true error.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"predbounds {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, (module, summary) in _COMMANDS.items():

@@ -38,14 +38,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     _check(args)
     results = _score(args, _read(args))
-    named = [
-        (group, model, c) for group, result in results.items() for model, c in result.certificates.items()
-    ]
+    named = [(group, model, c) for group, result in results.items() for model, c in result.certificates.items()]
     if args.plot:
         _plot(args, named)
 
     if len(named) == 1 and args.by is None:
-        print_json(named[0][2].to_dict()) if args.json else print(named[0][2])
+        certificate = named[0][2]
+        if args.json:
+            print_json(certificate.to_dict())
+        else:
+            print(certificate)
     elif args.json:
         print_json(_document(args.delta, results))
     else:
@@ -64,13 +66,9 @@ def _check(args: argparse.Namespace) -> None:
         from ..datasets.reader import read_cells
 
         columns = list(read_cells(args.file, **options.reader_options(args)).table)
-        raise ValueError(
-            f"Give either --truth and --predicted, or --correct. The columns are {some(columns, 40)}."
-        )
+        raise ValueError(f"Give either --truth and --predicted, or --correct. The columns are {some(columns, 40)}.")
     if args.fail_above is not None and not 0 <= args.fail_above <= 1:
-        raise ValueError(
-            f"--fail-above ({args.fail_above:g}) must be an error rate between 0 and 1, or such as 5%."
-        )
+        raise ValueError(f"--fail-above ({args.fail_above:g}) must be an error rate between 0 and 1, or such as 5%.")
     if args.plot is not None:
         if os.path.splitext(args.plot)[1].lower() not in _PLOT_FORMATS:
             raise ValueError(f"--plot ({args.plot}) must end in one of {', '.join(_PLOT_FORMATS)}.")
@@ -96,16 +94,14 @@ def _read(args: argparse.Namespace) -> pd.DataFrame:
 
 
 def _score(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Comparison]:
-    from ..datasets.names import counted, find_column
+    from ..datasets.names import counted, find_column, is_id_name
     from ..scoring.certificates import certify_mistakes
     from ..scoring.mistakes import first_repeat, labelled, marked_wrong, mistakes
 
     truth, ids, by = (None if n is None else find_column(table, n) for n in (args.truth, args.id, args.by))
     models = [find_column(table, name) for name in args.predicted or args.correct]
     if len({truth, *models}) <= len(models):
-        raise ValueError(
-            "The same column is named twice. The truth and each model need a column of their own."
-        )
+        raise ValueError("The same column is named twice. The truth and each model need a column of their own.")
     if truth is None:
         wrong = {model: marked_wrong(table[model], model) for model in models}
     else:
@@ -113,12 +109,11 @@ def _score(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Compariso
     groups, two_sided = table.get(by), args.two_sided or len(models) > 1
     results = certify_mistakes(wrong, groups, table.get(ids), args.delta, args.tried, two_sided)
 
-    for name in table.columns.difference([truth, ids, by, *models], sort=False):
+    for name in filter(is_id_name, table.columns.difference([truth, ids, by, *models], sort=False)):
         if repeat := first_repeat(table[name], None if groups is None else labelled(groups)[0]):
             tell("note", f"{repeat}. If these are the same examples again, the bound is too small. See --id.")
     tallies = [
-        f"{model!r} has {counted(wrong[model].sum(), 'error')} and "
-        f"{counted((table[model] == '').sum(), 'blank')}"
+        f"{model!r} has {counted(wrong[model].sum(), 'error')} and {counted((table[model] == '').sum(), 'blank')}"
         for model in models
     ]
     tell("note", f"Read {counted(len(table), 'row')}: {'; '.join(tallies)}.")
@@ -133,9 +128,7 @@ def _document(delta: float, results: dict[Any, Comparison]) -> dict[str, Any]:
             for group, result in results.items()
             for model, certificate in result.certificates.items()
         ],
-        "comparisons": [
-            {"group": group, **vars(pair)} for group, result in results.items() for pair in result.pairs
-        ],
+        "comparisons": [{"group": group, **vars(pair)} for group, result in results.items() for pair in result.pairs],
     }
 
 
@@ -143,9 +136,7 @@ def _bounds_table(args: argparse.Namespace, named: list[tuple[Any, str, Certific
     from ..bounds.certificate import confidence, percent
 
     first = named[0][2]
-    rows: list[list[object]] = [
-        [args.by, "column", "examples", "errors", "test error", "true error", "accuracy"]
-    ]
+    rows: list[list[object]] = [[args.by, "column", "examples", "errors", "test error", "true error", "accuracy"]]
     for group, model, c in named:
         low, high = percent(c.lower, up=False), percent(c.upper, up=True)
         error = f"{low}% to {high}%" if c.two_sided else f"at most {high}%"
@@ -180,10 +171,7 @@ def _plot(args: argparse.Namespace, named: list[tuple[Any, str, Certificate]]) -
 
     several = len({model for _, model, _ in named}) > 1
     figure = intervals(
-        {
-            model if group is None else f"{group}: {model}" if several else group: c
-            for group, model, c in named
-        }
+        {model if group is None else f"{group}: {model}" if several else group: c for group, model, c in named}
     )
     with whole_file(args.plot) as draft:
         figure.savefig(draft, dpi=200, format=args.plot.rpartition(".")[2].lower())

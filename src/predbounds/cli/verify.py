@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ..datasets.loading import load_dataset
+    from ..datasets.names import fold, some
     from ..trees.saved import RejectedClaim, load_certificate, verify
 
     saved = load_certificate(args.file)
@@ -30,10 +31,14 @@ def run(args: argparse.Namespace) -> int:
     data = load_dataset(args.data, target=target, ignore=args.ignore, **options.reader_options(args))
     try:
         certificate = verify(args.file, _matched_by_name(data, saved.tree.schema.names))
-    except RejectedClaim as reason:
-        print_json({"verified": False, "reason": str(reason)}) if args.json else print_lines(
-            f"Rejected. {reason}"
-        )
+    except RejectedClaim as rejection:
+        reason = str(rejection)
+        if extra := [name for name in data.X if fold(name) not in map(fold, saved.tree.schema.names)]:
+            reason += f" The data also has {some(extra)}: if `certify` never saw those, name them in --ignore."
+        if args.json:
+            print_json({"verified": False, "reason": reason})
+        else:
+            print_lines(f"Rejected. {reason}")
         return FAILED
 
     trusted = _taken_on_trust(saved, args.ignore)
@@ -59,23 +64,15 @@ def _matched_by_name(data: Dataset, names: list[str]) -> Dataset:
 def _taken_on_trust(saved: SavedCertificate, ignored: list[str]) -> list[str]:
     """What no recomputation can show: that these choices were made before anyone saw the rows."""
     schema = saved.tree.schema
-    facts = [
-        "The data is the whole sample: no rows or columns were picked, or put in order, by looking at it."
-    ]
+    facts = ["The data is the whole sample: no rows or columns were picked, or put in order, by looking at it."]
     if schema.closed:
-        facts.append(
-            "The schema is closed: its types and lists were fixed before the sample, and are complete."
-        )
+        facts.append("The schema is closed: its types and lists were fixed before the sample, and are complete.")
     else:
-        facts.append(
-            f"The schema is open: seed {saved.seed} drew its rows, and was not picked for its result."
-        )
+        facts.append(f"The schema is open: seed {saved.seed} drew its rows, and was not picked for its result.")
     if schema.ordered:
         facts.append(f"The order of the values was fixed beforehand in: {', '.join(schema.ordered)}.")
     if ignored:
         facts.append(f"These columns were left out without looking at the rows: {', '.join(ignored)}.")
-    tried = saved.certificate.tried
-    return [
-        *facts,
-        f"No more than {tried:,} learner{'s' * (tried > 1)} or setting{'s' * (tried > 1)} competed.",
-    ]
+    if (tried := saved.certificate.tried) > 1:
+        return [*facts, f"This tree is the best of at most {tried:,} runs, all fixed beforehand."]
+    return [*facts, "This tree was not picked from runs with several learners or schemas."]

@@ -45,9 +45,7 @@ def read_delimited(
     if header is None and has_header and any(cell.isdigit() for cell in first):
         note(f"Line {start} was taken as the header. If it is an example, pass --no-header.")
     if header is None and not has_header:
-        note(
-            f"Found no header, so the columns are x0 to x{width - 1}. If line {start} is one, pass --header."
-        )
+        note(f"Found no header, so the columns are x0 to x{width - 1}. If line {start} is one, pass --header.")
 
     body = text.split("\n", start - 1)[-1].rstrip("\n")
     line_count = body.count("\n") + 1
@@ -69,9 +67,7 @@ def read_delimited(
     return table[used].set_axis([names[j] or f"x{j}" for j in used], axis=1), sep
 
 
-def _split(
-    body: str, sep: str, types: list[str | None], needed: int, lines: range, has_header: bool
-) -> pd.DataFrame:
+def _split(body: str, sep: str, types: list[str | None], needed: int, lines: range, has_header: bool) -> pd.DataFrame:
     """The rows below the header, each with at least `needed` cells, indexed by line."""
     width = len(types)
     # A made-up first row fixes the width. Its letters keep pandas from turning a label 007 into 7.
@@ -178,9 +174,7 @@ def _without_full_stops(table: pd.DataFrame) -> pd.DataFrame:
 
 def _without_totals(table: pd.DataFrame, body: str, sep: str) -> pd.DataFrame:
     last = body[-100_000:].rstrip(f"{sep}\n ").rpartition("\n")[2]
-    if len(table) < 2 or not re.match(
-        rf'(?i)"?(grand )?(totals?|sum|average|mean):?"?{re.escape(sep)}', last
-    ):
+    if len(table) < 2 or not re.match(rf'(?i)"?(grand )?(totals?|sum|average|mean):?"?{re.escape(sep)}', last):
         return table
     rest = [cell for cell in next(csv.reader([last], delimiter=sep))[1:] if cell.strip()]
     if not rest or any(cells.number(re.sub(r"[,.\s%]", "", cell)) is None for cell in rest):

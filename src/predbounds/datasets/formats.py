@@ -37,9 +37,7 @@ def read_json(text: str, wanted: Wanted) -> pd.DataFrame:
     columns: dict[str, dict[int, str]] = {}
     for place, record in records.items():
         if not isinstance(record, dict):
-            raise ValueError(
-                f"{unit.title()} {place} is not a JSON object. Write one object for each example."
-            )
+            raise ValueError(f"{unit.title()} {place} is not a JSON object. Write one object for each example.")
         for name, value in _flatten(record):
             columns.setdefault(name, {})[place] = value
     check_size(len(records), len(columns))
@@ -62,9 +60,7 @@ def _json_records(text: str) -> tuple[dict[int, Any], str]:
             whole = inner if isinstance(inner, list) and all(isinstance(r, dict) for r in inner) else whole
         if isinstance(whole, dict) and all(isinstance(column, list | dict) for column in whole.values()):
             if len({len(column) for column in whole.values()}) > 1:
-                raise ValueError(
-                    "The JSON object's entries differ in length. Write one object for each example."
-                )
+                raise ValueError("The JSON object's entries differ in length. Write one object for each example.")
             whole = pd.DataFrame(whole, dtype=object).to_dict("records")
         if isinstance(whole, list):
             return dict(enumerate(whole, 1)), "record"
@@ -115,9 +111,7 @@ def read_arff(text: str) -> tuple[pd.DataFrame, dict[str, Any]]:
             continue
         if in_data:
             if line.startswith("{"):
-                raise ValueError(
-                    f"Line {number} is sparse ARFF, which cannot be read. Save it in dense form."
-                )
+                raise ValueError(f"Line {number} is sparse ARFF, which cannot be read. Save it in dense form.")
             rows[number] = row = _arff_values(line)
             if len(row) != len(declared):
                 raise ValueError(

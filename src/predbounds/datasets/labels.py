@@ -48,9 +48,7 @@ def fractional_share(index: np.ndarray, names: list[str]) -> float:
     return float(np.array([value is not None and value % 1 > 0 for value in values])[index].mean())
 
 
-def check_labels(
-    column: pd.Series, index: np.ndarray, names: list[str], missing: Iterable[str] = ("",)
-) -> None:
+def check_labels(column: pd.Series, index: np.ndarray, names: list[str], missing: Iterable[str] = ("",)) -> None:
     """Refuse true labels that are blank or continuous. Row i has the label names[index[i]]."""
     blank = np.isin(np.array(names, dtype=object), list(missing))[index]
     if blank.any():
@@ -62,7 +60,7 @@ def check_labels(
     if len(names) > min(_MANY_CLASSES, max(len(index) / 2, 2)) and fractional_share(index, names) > 0.5:
         raise ValueError(
             f"{column.name!r} is continuous, with {len(names):,} values such as {names[0]:.20}, and these "
-            "bounds are for classes. Name a column of classes, or bin this one."
+            "bounds are for classes. Bin it, or name a column of classes with --target or --truth."
         )
 
 

@@ -36,9 +36,9 @@ def guess_separator(text: str) -> str:
 
     def fit(sep: str) -> float:
         rows = list(first_rows(text, sep).values())
-        rows = [row for row in rows if len(row) > 1 or not row[0].startswith(_COMMENT_MARKS)]
+        rows = [row for row in rows if len(row) > 1 or not _is_comment(row)]
         if sep == " ":
-            rows = [[cell for cell in row if cell] for row in rows if not row[0].startswith(_COMMENT_MARKS)]
+            rows = [[cell for cell in row if cell] for row in rows if not _is_comment(row)]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         return max(widths.values()) / len(rows) if widths else 0
 
@@ -52,7 +52,8 @@ def guess_separator(text: str) -> str:
 def find_table(rows: dict[int, Row], expected: Sequence[str], header: bool | None) -> tuple[int, bool]:
     """The line on which the table starts, and whether that line holds the names of its columns."""
     lines, table = list(rows), list(rows.values())
-    width = Counter(len(row) for row in reversed(table)).most_common(1)[0][0]
+    uncommented = [row for row in table if len(row) > 1 or not _is_comment(row)]
+    width = Counter(map(len, reversed(uncommented or table))).most_common(1)[0][0]
     if expected and header is not False:
         for line, row in islice(rows.items(), 30):
             if {*map(fold, expected)} <= {*map(fold, row)} and sum(map(bool, row)) >= min(width, 2):

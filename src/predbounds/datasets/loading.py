@@ -43,9 +43,7 @@ def load_dataset(
         return _shipped(name_or_path, target, ignore)
     path = Path(name_or_path)
     if path.name == name_or_path != "-" and not path.suffix and not path.exists():
-        raise ValueError(
-            f"{name_or_path!r} is neither a file nor a shipped data set: {', '.join(manifest())}."
-        )
+        raise ValueError(f"{name_or_path!r} is neither a file nor a shipped data set: {', '.join(manifest())}.")
 
     expected = [] if target is None else [target]
     file = read_cells(

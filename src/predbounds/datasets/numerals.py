@@ -24,10 +24,10 @@ def typed(table: pd.DataFrame, decimal: str | None, sep: str | None) -> pd.DataF
     """Columns of text as numbers where they are numbers. Blank cells become NaN."""
     result: dict[str, Any] = {name: _plain_numbers(column) for name, column in table.items()}
     marks = {name: _decimal_marks(table[name]) for name in table if result[name] is None}
-    settled = {mark for mark in marks.values() if mark in (".", ",")}
-    if decimal == "," or (decimal is None and settled == {","}):  # then 1.250 may be a whole number
+    if decimal == "," or (decimal is None and (sep == ";" or "," in marks.values())):  # 1.250 may be 1250
         dotted = [name for name in table if name not in marks and result[name].dtype.kind == "f"]
         marks |= {name: _decimal_marks(table[name]) for name in dotted}
+    settled = {mark for mark in marks.values() if mark in (".", ",")}
 
     respelt: dict[str, list[str]] = {".": [], ",": []}
     for name, fitting in marks.items():
@@ -53,11 +53,7 @@ def _plain_numbers(column: pd.Series) -> pd.Series | None:
     for kind in (np.int64, float):
         with suppress(ValueError, OverflowError):
             values = column.to_numpy(dtype=object).astype(kind)
-            return (
-                pd.Series(values, column.index)
-                if np.isfinite(values).all() and not _are_codes(column)
-                else None
-            )
+            return pd.Series(values, column.index) if np.isfinite(values).all() and not _are_codes(column) else None
     return None
 
 
@@ -92,6 +88,8 @@ def _settle(column: pd.Series, settled: set[str], sep: str | None) -> str:
             f"In column {column.name!r}, {column.iloc[first]!r:.60} at {where(column, first)} may have a "
             "decimal comma or a thousands comma. Pass --decimal , or --decimal . to name the decimal mark."
         )
+    if column.str.contains(r"\d\.\d").any():
+        note(f"In column {column.name!r}, 1.250 was read as 1.25. If it means 1250, pass --decimal , instead.")
     return "."
 
 

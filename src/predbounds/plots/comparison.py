@@ -21,9 +21,7 @@ def intervals(certificates: Mapping[str, Certificate]) -> Figure:
     axes = figure.subplots()
     lower, upper = [c.lower for c in shown], [c.upper for c in shown]
     axes.hlines(rows, lower, upper, color=BLUE, linewidth=5, alpha=0.75, label="range of the true error")
-    axes.plot(
-        [c.error_rate for c in shown], rows, "o", color=BLACK, ms=5, clip_on=False, label="observed error"
-    )
+    axes.plot([c.error_rate for c in shown], rows, "o", color=BLACK, ms=5, clip_on=False, label="observed error")
 
     axes.set_yticks(rows, [_name(name, c) for name, c in certificates.items()])
     axes.set(xlim=(0, min(1.0, 1.05 * max(upper)) or 1), ylim=(len(shown) - 0.5, -0.5), xlabel="Error")
@@ -51,6 +49,4 @@ def _name(name: object, certificate: Certificate) -> str:
 
 def _range(certificate: Certificate) -> str:
     high = f"{percent(certificate.upper, up=True)}%"
-    return (
-        f"{percent(certificate.lower, up=False)}% to {high}" if certificate.two_sided else f"at most {high}"
-    )
+    return f"{percent(certificate.lower, up=False)}% to {high}" if certificate.two_sided else f"at most {high}"

@@ -37,9 +37,7 @@ class PairedTest:
         )
 
 
-def paired_test(
-    wrong: dict[Any, np.ndarray], first: Any, second: Any, delta: float, pairs: int
-) -> PairedTest:
+def paired_test(wrong: dict[Any, np.ndarray], first: Any, second: Any, delta: float, pairs: int) -> PairedTest:
     """Test one of `pairs` pairs that share δ.
 
     If `first` is no better, each row where just one errs is its own mistake with probability at least

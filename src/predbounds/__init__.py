@@ -26,7 +26,7 @@ _PUBLIC = {
     "datasets.loading": ["load_dataset"],
     "datasets.shipped": ["list_datasets", "load_published"],
     "datasets.reader": ["read_table"],
-    "scoring": ["score", "score_by", "compare"],
+    "scoring": ["score", "score_by", "compare", "Comparison", "PairedTest"],
     "trees.tree": ["Tree"],
     "trees.microchoice": ["kraft_sum"],
     "trees.saved": ["save_certificate", "load_certificate", "verify", "RejectedClaim"],

@@ -9,7 +9,6 @@ from . import options
 from .output import FAILED, OK, print_json, print_lines
 
 if TYPE_CHECKING:
-    from ..datasets.dataset import Dataset
     from ..trees.saved import SavedCertificate
 
 
@@ -30,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     target = saved.target if args.target is None else args.target
     data = load_dataset(args.data, target=target, ignore=args.ignore, **options.reader_options(args))
     try:
-        certificate = verify(args.file, _matched_by_name(data, saved.tree.schema.names))
+        certificate = verify(args.file, data)
     except RejectedClaim as rejection:
         reason = str(rejection)
         if extra := [name for name in data.X if fold(name) not in map(fold, saved.tree.schema.names)]:
@@ -47,18 +46,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         print_lines(f"Verified. {certificate}", "", "Taken on trust:", *(f"- {fact}" for fact in trusted))
     return OK
-
-
-def _matched_by_name(data: Dataset, names: list[str]) -> Dataset:
-    """The same columns in the saved order and letter case, on which no tree's bits depend."""
-    from dataclasses import replace
-
-    from ..datasets.names import fold
-
-    ours = {fold(name): name for name in data.X}
-    if len(ours) < data.X.shape[1] or sorted(ours) != sorted(map(fold, names)):
-        return data
-    return replace(data, X=data.X[[ours[fold(name)] for name in names]].set_axis(names, axis=1))
 
 
 def _taken_on_trust(saved: SavedCertificate, ignored: list[str]) -> list[str]:

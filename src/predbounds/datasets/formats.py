@@ -146,7 +146,7 @@ def sheet_as_csv(content: bytes, sheet: str | None) -> str:
     try:
         import openpyxl
     except ImportError:
-        raise ValueError("Reading xlsx needs openpyxl: pip install 'predbounds[xlsx]'.") from None
+        raise ValueError("Reading xlsx needs openpyxl: pip install openpyxl (the xlsx extra).") from None
     sheets: dict[str, list[list[str]]] = {}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which no cell's value needs

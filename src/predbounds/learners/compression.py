@@ -19,6 +19,7 @@ from .prior_search import user_grid
 
 _CS = (1, 10, 100)
 _WIDTHS = (1 / 3, 1)  # gamma × the mean squared distance between the rows
+_ROUNDS = 4
 _MOST_STEPS = 10**6  # of the solver; part of the fixed learner
 
 
@@ -72,10 +73,15 @@ class CompressionSVC(BinaryClassifier):
         for C, width in grid:
             first = self._learn(frame, signs, C, width)
             support = np.sort(first.order[first.svc.support_])
-            machine = self._learn(frame.iloc[support], signs[support], C, width)
-            errors = int(np.count_nonzero(np.delete(machine.signs(frame) != signs, support)))
-            bound = compression_bound(errors, len(signs), size=len(support), delta=self.delta, tried=tried)
-            found.append((bound, machine, support))
+            for _ in range(_ROUNDS):
+                machine = self._learn(frame.iloc[support], signs[support], C, width)
+                wrong = np.setdiff1d(np.flatnonzero(machine.signs(frame) != signs), support)
+                bound = compression_bound(len(wrong), len(signs), size=len(support), delta=self.delta, tried=tried)
+                found.append((bound, machine, support))
+                if not len(wrong):
+                    break
+                # Rescaling on so few rows can move the boundary. Any set may be chosen, so add some that it misses.
+                support = np.union1d(support, wrong[:: len(wrong) // 5 + 1])
         best, self._machine, self.support_ = min(found, key=lambda entry: entry[0].upper)
         self.certificate_ = replace(best, assumptions=(*best.assumptions, TWO_CLASSES, FEATURES_FIXED))
         return self

@@ -65,7 +65,7 @@ class Kernel:
     beta: float = field(init=False)
 
     def __post_init__(self) -> None:
-        self.centre_norm = float(self.raw(self.centre, self.centre).mean())
+        self.centre_norm = max(float(self.raw(self.centre, self.centre).mean()), 0)
         spread = float(self.raw_diagonal(self.centre).mean()) - self.centre_norm
         self.spread = spread if spread > 1e-6 * (1 + self.centre_norm) else 1.0
         self.beta = np.sqrt(self.spread) / 2

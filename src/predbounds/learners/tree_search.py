@@ -19,8 +19,9 @@ from .tree_learner import Sample
 # (lookahead, width). A lookahead of 0 is greedy; one of n judges `width` splits by lookaheads of n − 1.
 _ROUNDS = ((1, 2), (1, 5), (1, 16), (2, 3), (2, 6), (2, 16), (3, 8), (4, 16))
 _WIDEST = max(width for _, width in _ROUNDS)
-_BUDGET = 40_000_000  # work is counted, not timed, so every machine finds the same tree
+_BUDGET = 25_000_000  # work is counted, not timed, so every machine finds the same tree
 _VISIT = 25  # the work of one step of the search that needs no histogram
+_EXPANSION = 1500  # the fixed part of the work of one that does
 _DEEPEST = 150
 
 
@@ -54,6 +55,7 @@ class TreeSearch:
         self.finder = SplitFinder(sample, self.rows)
         self.leaf_bits = 1 + math.log2(self.classes)
         self.sibling_saving = math.log2(self.classes / max(self.classes - 1, 1))
+        self.two_leaves = 2 * self.leaf_bits - self.sibling_saving - 2 * (0 not in sample.schema.sizes)  # at least
         self.regions: dict[bytes, Region] = {}
         counts = np.bincount(sample.labels[self.rows], minlength=self.classes)
         self.root = self._region(
@@ -86,61 +88,64 @@ class TreeSearch:
 
     def _round(self, price: float, lookahead: int, width: int) -> None:
         self.price, self.width = price, width
-        self.solved: dict[Region, int] = {}
-        self.best = min(self.best, self._solve(self.root, lookahead, 0), key=self._bound)
+        self.solved: dict[Region, tuple[int, float]] = {}
+        self.best = min(self.best, self._solve(self.root, lookahead, math.inf, 0), key=self._bound)
 
     def _cost(self, plan: Plan) -> float:
         return plan.errors * self.price + plan.bits
 
-    def _solve(self, region: Region, lookahead: int, depth: int) -> Plan:
-        """The cheapest subtree that this lookahead finds, or any cheaper one that is already known."""
-        if self.solved.get(region, -1) >= lookahead:
+    def _solve(self, region: Region, lookahead: int, limit: float, depth: int) -> Plan:
+        """The cheapest subtree that this lookahead finds. The caller has no use for one that costs over `limit`."""
+        looked, old_limit = self.solved.get(region, (-1, 0))
+        if looked >= lookahead and old_limit >= min(limit, self._cost(region.best)):
             return region.best
-        self.solved[region] = lookahead
+        self.solved[region] = lookahead, limit
         self.work += _VISIT
         region.best = min(region.leaf, region.best, key=self._cost)
-        hopeless = self._cost(region.best) <= 1 + self.leaf_bits  # no split is that cheap
+        hopeless = min(limit, self._cost(region.best)) <= 1 + self.two_leaves
         if hopeless or not region.leaf.errors or self.work > self.budget or depth > _DEEPEST:
             return region.best
         if region.splits is None:
             region.splits, work = self.finder.find(region.rows, self._live(region), region.counts, _WIDEST)
-            self.work += work + 1500
+            self.work += work + _EXPANSION
         splits = region.splits
         if not splits:
             return region.best
 
+        # A single split first: it is cheap to try, and tightens the limit for the others.
         stump = min(range(len(splits)), key=lambda s: splits[s].errors * self.price + splits[s].bits)
-        trials = [
-            self._try(region, s, max(lookahead - 1, 0), depth)
-            for s in range(min(self.width if lookahead else 1, len(splits)))
-        ]
-        if splits[stump].errors < region.leaf.errors:
-            trials.append(self._try(region, stump, None if lookahead == 0 else lookahead - 1, depth))
+        if splits[stump].errors * self.price + splits[stump].bits + self.two_leaves < self._cost(region.best):
+            self._try(region, stump, None, limit, depth)
+        tries = range(min(self.width if lookahead else 1, len(splits)))
+        trials = [(self._try(region, s, max(lookahead - 1, 0), limit, depth), s) for s in tries]
         if lookahead:
             known = [s for s, split in enumerate(splits) if split is region.best.split]
-            self._try(region, known[0] if known else min(trials)[1], lookahead, depth)
+            self._try(region, known[0] if known else min(trials)[1], lookahead, limit, depth)
         return region.best
 
-    def _try(self, region: Region, s: int, lookahead: int | None, depth: int) -> tuple[float, int]:
-        """Complete the region's split number s (with leaves if `lookahead` is None), and keep it if it is best."""
+    def _try(self, region: Region, s: int, lookahead: int | None, limit: float, depth: int) -> float:
+        """Complete split number s (with leaves, if `lookahead` is None), keep it if it is best, and give its cost."""
         split = (region.splits or [])[s]
-        if split.bits + self.leaf_bits >= self._cost(region.best):
-            return math.inf, s
+        spare = min(limit, self._cost(region.best)) - split.bits
+        if spare <= self.two_leaves:
+            return math.inf
         if s not in region.children:
             region.children[s] = self._divide(region, split)
-        first, second = (
-            child.leaf if lookahead is None else self._solve(child, lookahead, depth + 1)
-            for child in region.children[s]
-        )
+        plans = {child: child.leaf for child in region.children[s]}
+        if lookahead is not None:  # the easier child first, since what it costs limits the other
+            easier, harder = sorted(plans, key=lambda child: child.leaf.errors)
+            plans[easier] = self._solve(easier, lookahead, spare - self.leaf_bits, depth + 1)
+            plans[harder] = self._solve(harder, lookahead, spare - self._cost(plans[easier]), depth + 1)
+        first, second = plans.values()
         bits = split.bits + first.bits + second.bits
         if first.split is None and second.split is None:
             if first.region.label == second.region.label:
-                return self._cost(region.leaf) + split.bits, s
+                return self._cost(region.leaf) + split.bits
             bits -= self.sibling_saving
         plan = Plan(first.errors + second.errors, bits, region, split, (first, second))
         if self._cost(plan) < self._cost(region.best) - 1e-9:
             region.best = plan
-        return self._cost(plan), s
+        return self._cost(plan)
 
     def _divide(self, region: Region, split: Split) -> tuple[Region, Region]:
         start, end = self.finder.starts[split.column : split.column + 2]

@@ -35,13 +35,14 @@ def curves(
     """
     figure, panels = _panels(table, panel)
     names = [""] if hue is None else list(table[hue].unique())
+    sparse = table[x].nunique() <= 12
     for ax, rows in panels:
         for name, colour, dashes, marker in zip(names, cycle(COLOURS), cycle(DASHES), cycle(MARKERS)):
             line = (rows if hue is None else rows[rows[hue] == name]).groupby(x)[y].agg(["mean", "min", "max"])
             if len(line):
                 look: dict[str, Any] = {
                     "linestyle": dashes if len(line) > 1 else "none",
-                    "marker": marker if len(line) <= 12 else None,
+                    "marker": marker if sparse or len(line) == 1 else None,
                 }
                 ax.plot(
                     line.index,
@@ -65,6 +66,7 @@ def curves(
 def tails(table: pd.DataFrame, *, panel: str | None = None, title: str = "") -> Figure:
     """Binomial distributions with a tail cut off. The columns are `errors`, `probability` and `in_tail`."""
     figure, panels = _panels(table, panel)
+    visible = table.loc[table["probability"] > 1e-4 * table["probability"].max(), "errors"]
     for ax, rows in panels:
         for cut, colour, name in (
             (False, "#A9CCE3", "likely enough"),
@@ -76,7 +78,7 @@ def tails(table: pd.DataFrame, *, panel: str | None = None, title: str = "") -> 
         if rows["in_tail"].any():
             edge = rows.loc[rows["in_tail"], "errors"].max() + 0.5
             ax.axvline(edge, color=VERMILION, linestyle="--", linewidth=1)
-        ax.set_xlim(table["errors"].min() - 1, table["errors"].max() + 1)
+        ax.set_xlim(visible.min() - 1, visible.max() + 1)
         ax.set_ylim(0, 1.05 * table["probability"].max())
     return _finish(figure, title, "observed errors k", "probability")
 
@@ -104,13 +106,13 @@ def bounds(
     for name, offset, colour, marker in zip(names, offsets, cycle(COLOURS), cycle(MARKERS)):
         part, height = summary.loc[name].reindex(rows), np.arange(len(rows)) + offset
         ax.hlines(height, part["min"], part["max"], color=colour, linewidth=1.3)
-        ax.plot(part["mean"], height, marker, color=colour, markersize=5.5, label=literal(name), clip_on=False)
+        ax.plot(part["mean"], height, marker, color=colour, markersize=5.5, label=literal(name))
     for i in range(0, len(rows), 2):
         ax.axhspan(i - 0.5, i + 0.5, color="#F3F3F3", linewidth=0, zorder=0)
     ax.set_yticks(range(len(rows)), [literal(name) for name in rows])
     ax.set(ylim=(len(rows) - 0.5, -0.5), xscale="log" if log else "linear")
     if not log:
-        ax.set_xlim(left=min(0, table[value].min()))
+        ax.set_xlim(left=min(0, table[value].min()) - 0.02 * table[value].abs().max())
     if (right := ax.get_xlim()[1]) > 1 and table[value].max() > 0.99:
         ax.axvspan(1, right, facecolor="none", edgecolor="#BBBBBB", hatch="///", linewidth=0, label="vacuous")
         ax.set_xlim(right=right)

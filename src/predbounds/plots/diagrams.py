@@ -35,9 +35,10 @@ def tree(tree: Tree, *, title: str = "") -> Figure:
             y[i] = (y[below[0]] + y[below[-1]]) / 2
 
     width = x[-1] + boxes[-1] + 0.2
-    figure = new_figure(max(width + 0.2, 6), 0.9 + 0.55 * tree.n_leaves)
+    margin = max(5.8 - width, 0) / 2  # room for the title above a small tree
+    figure = new_figure(width + 2 * margin + 0.2, 0.9 + 0.55 * tree.n_leaves)
     ax = figure.subplots()
-    ax.set(xlim=(-0.1, max(width, 5.8) - 0.1), ylim=(tree.n_leaves - 0.5, -0.7))
+    ax.set(xlim=(-0.1 - margin, width - 0.1 + margin), ylim=(tree.n_leaves - 0.5, -0.7))
     ax.set_axis_off()
     for i, line in enumerate(lines):
         box = _LEAF_BOX if line.is_leaf else _SPLIT_BOX

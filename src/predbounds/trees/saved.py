@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ from ..bounds.checks import check_count
 from ..datasets import cells
 from ..datasets.dataset import Dataset
 from ..datasets.loading import load_dataset
-from ..datasets.schema import Schema, draw_set_aside, open_schema
+from ..datasets.names import fold
+from ..datasets.schema import NUMERIC, Schema, draw_set_aside, open_schema
 from .claim import certify_tree
 from .tree import Tree
 
@@ -94,6 +95,7 @@ def verify(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[str])
     saved = load_certificate(path)
     dataset = data if isinstance(data, Dataset) else load_dataset(data, target=saved.target)
     schema, claim = saved.tree.schema, saved.certificate
+    dataset = _matched_by_name(dataset, schema.names)
     try:
         counted = _counted_rows(saved, dataset)
         columns, labels = schema.encode(dataset.X, strict=True), schema.encode_labels(dataset.y)
@@ -116,23 +118,37 @@ def _counted_rows(saved: SavedCertificate, dataset: Dataset) -> np.ndarray:
     schema, rows = saved.tree.schema, np.arange(len(dataset))
     if saved.seed is None:
         if dataset.schema is not None and dataset.schema.closed:
-            _check_orders(schema, dataset.schema)
+            _check_against(schema, dataset.schema)
         return rows
     aside = draw_set_aside(len(dataset), saved.seed)
-    expected = open_schema(dataset.X.iloc[aside], dataset.y.iloc[aside])
-    if list(map(_words, schema.columns.values())) != list(map(_words, expected.columns.values())) or (
-        _words(schema.classes) != _words(expected.classes) or schema.ordered
-    ):
-        raise ValueError(f"It is not the one that seed {saved.seed}'s set-aside rows give. Were rows or columns moved?")
+    expected = open_schema(schema.align(dataset.X).iloc[aside], dataset.y.iloc[aside])
+    if _lists(schema) != _lists(expected) or schema.ordered:
+        raise ValueError(f"It is not the one that seed {saved.seed}'s set-aside rows give. Were the rows moved?")
     return np.delete(rows, aside)
 
 
-def _check_orders(schema: Schema, declared: Schema) -> None:
-    """An order makes splits cheaper, so where the data declares its own schema it must be the declared one."""
-    for name in schema.ordered:
-        if name not in declared.ordered or _words(schema.columns[name]) != _words(declared.columns[name]):
-            raise ValueError(f"It orders column {name!r} in a way that the data's own schema does not.")
+def _check_against(schema: Schema, declared: Schema) -> None:
+    """Fewer values, another type or an order would make splits cheaper than the data's own schema allows."""
+    ours = _lists(schema)
+    for name, values in _lists(declared).items():
+        if name not in ours:
+            continue  # encoding reports a missing column
+        reordered = name in schema.ordered and (name not in declared.ordered or ours[name] != values)
+        if reordered or not set(values) <= set(ours[name]) or bool(values) != bool(ours[name]):
+            raise ValueError(
+                f"Its {'classes differ' if name is None else f'column {name!r} differs'} from the data's own."
+            )
 
 
-def _words(values: Any) -> Any:
-    return values if isinstance(values, str) else [cells.text(value) for value in values]
+def _lists(schema: Schema) -> dict[str | None, list[str]]:
+    """Each column's values as text, none for a numeric column, and the classes under the key None."""
+    listed = {**schema.columns, None: schema.classes}
+    return {name: [] if values == NUMERIC else [cells.text(v) for v in values] for name, values in listed.items()}
+
+
+def _matched_by_name(data: Dataset, names: list[str]) -> Dataset:
+    """The same columns in the saved order and letter case, on which no tree's bits depend."""
+    ours = {fold(name): name for name in data.X}
+    if len(ours) < data.X.shape[1] or sorted(ours) != sorted(map(fold, names)):
+        return data
+    return replace(data, X=data.X[[ours[fold(name)] for name in names]].set_axis(names, axis=1))

@@ -1,0 +1,64 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+ENV := $(VENV)/installed
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+NOTEBOOKS := $(sort $(wildcard notebooks/[0-9][0-9]_*.ipynb))
+STAMPS := $(NOTEBOOKS:notebooks/%.ipynb=build/stamps/%)
+SOURCES := $(shell find src -name '*.py') $(wildcard data/*.* data/published/*.csv)
+# A stamp depends on the files that its last run wrote, so a deleted figure is remade.
+-include $(wildcard build/stamps/*.d)
+
+.DEFAULT_GOAL := help
+.NOTPARALLEL:
+.PHONY: help figures test lint lab check html coursework bench clean
+
+help: ## List these targets
+	@grep -hE '^[a-z]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  make %-11s %s\n", $$1, $$2}'
+
+figures: $(STAMPS) ## Regenerate figures/ through papermill: only what has changed
+
+test: $(ENV) ## Run the tests, which execute every notebook on the quick profile
+	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+lint: $(ENV) ## Run ruff on all code and notebooks, and mypy on the source
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: $(ENV) ## Open the notebooks in JupyterLab
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab
+
+check: $(ENV) ## Regenerate every table in build/check, and compare it with figures/
+	rm -rf build/check
+	$(BIN)/predbounds reproduce --out build/check
+	$(BIN)/python scripts/compare_tables.py figures build/check
+
+html: figures ## Export the executed notebooks to build/html
+	$(BIN)/python scripts/export_html.py build/executed build/html
+
+coursework: $(ENV) ## Write the students' copies to build/coursework
+	$(BIN)/python scripts/coursework.py release
+
+bench: $(ENV) ## Time the library beside its peers
+	$(BIN)/python tests/benchmarks/bench_library.py
+	$(BIN)/python tests/benchmarks/bench_commands.py
+
+clean: ## Remove build/
+	rm -rf build
+
+$(ENV): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("predbounds needs Python 3.11 or later: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --editable '.[dev]'
+	touch $@
+
+build/stamps/%: notebooks/%.ipynb $(SOURCES) $(ENV)
+	@mkdir -p $(@D) && rm -f $@
+	$(BIN)/predbounds reproduce $* --out figures --executed build/executed
+	@files=$$(echo figures/$$(echo $* | cut -c1-2)_*); printf '%s: %s\n%s:\n' $@ "$$files" "$$files" > $@.d
+	@touch $@
+
+# The scorecard reads the other notebooks' tables.
+build/stamps/06_scorecard: $(filter $(addprefix build/stamps/,01% 02% 04% 05% 08% 09%),$(STAMPS))

@@ -1,0 +1,23 @@
+# From the project's root: micromamba create -f environment.yml (or conda env create).
+name: predbounds
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - numpy>=2.0
+  - scipy>=1.15
+  - pandas>=2.2
+  - scikit-learn>=1.6
+  - matplotlib-base>=3.9
+  - joblib>=1.4
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - papermill>=2.6
+  - ipykernel>=6.29
+  - jupyterlab>=4.2
+  - ipywidgets>=8.1
+  - nbconvert>=7.16
+  - pip
+  - pip:
+      - --editable .

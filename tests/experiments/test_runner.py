@@ -1,0 +1,79 @@
+import joblib
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyClassifier
+
+import predbounds as pb
+
+PROCEDURES = {
+    "100/0": pb.train_set_procedure(pb.ID3Classifier()),
+    "80/20": pb.holdout_procedure(DummyClassifier(strategy="uniform")),
+    "svm": pb.train_set_procedure(pb.MarginSVC(C=1, gamma=0.1)),
+}
+
+
+def small_run(**options):
+    return pb.run(["votes", "shuttle"], PROCEDURES, seeds=2, progress=False, **options)
+
+
+def test_the_table_is_tidy_and_the_same_for_any_number_of_workers():
+    table = small_run()
+    assert list(table)[:14] == (
+        [
+            "dataset",
+            "procedure",
+            "seed",
+            "upper",
+            "lower",
+            "two_sided",
+            "delta",
+            "tried",
+            "m",
+            "errors",
+            "error_rate",
+            "theorem",
+            "method",
+            "classifier",
+        ]
+    )
+    assert len(table) == 12
+    assert table.loc[0, ["errors", "m", "bits"]].tolist() == [19, 435, pytest.approx(16.43, abs=0.01)]
+    pd.testing.assert_frame_equal(table, small_run(n_jobs=2), check_exact=True)
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # the cluster leaves sockets to the garbage collector
+def test_a_dask_cluster_gives_the_same_table():
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+        joblib.parallel_config(backend="dask"),
+    ):
+        table = small_run(n_jobs=-1)
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
+    pd.testing.assert_frame_equal(table, small_run(), check_exact=True)
+
+
+def test_a_failing_job_is_named_and_the_rest_are_kept():
+    with pytest.raises(pb.RunFailed, match=r"'svm' on 'lung', seed 7: .*3 classes") as caught:
+        pb.run(["lung", "shuttle"], PROCEDURES, seeds=[7], progress=False)
+    assert (len(caught.value.results), len(caught.value.failures)) == (5, 1)
+
+
+def test_own_data_bound_and_measure(capsys):
+    def own(data, seed):
+        return pb.Certified(
+            None, pb.Certificate(upper=1, delta=0.1, m=len(data), errors=0, theorem="own", ingredients={"a": seed})
+        )
+
+    data = pb.Dataset([[1], [2]], ["x", "y"])
+    table = pb.run({"mine": data}, {"own": own}, seeds=[3], measure=lambda certified, data: {"b": len(data)})
+    assert table.loc[0, ["dataset", "theorem", "a", "b"]].tolist() == ["mine", "own", 3, 2]
+    assert "1/1" in capsys.readouterr().err
+    with pytest.raises(pb.RunFailed, match="'upper' exists already"):
+        pb.run(data, {"own": own}, seeds=1, measure=lambda *_: {"upper": 0})
+    with pytest.raises(pb.RunFailed, match="must return Certified"):
+        pb.run(data, {"bare": lambda data, seed: 0.3}, seeds=1)
+    with pytest.raises(ValueError, match="own name"):
+        pb.run([data, data], {"own": own}, seeds=1)

@@ -1,0 +1,105 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import predbounds as pb
+
+SAMPLES = Path(__file__).parents[1] / "data/certificates"
+
+
+@pytest.mark.parametrize(
+    ("name", "dataset", "upper"),
+    [
+        ("v1-id3-closed", "votes", 0.1080),
+        ("v1-subsets-open", "census", 0.1733),
+        ("v1-subsets-ordered", "balance", 0.3601),
+    ],
+)
+def test_every_released_format_still_opens_whole(name, dataset, upper):
+    path = SAMPLES / f"{name}.json"
+    document, saved = json.loads(path.read_text()), pb.load_certificate(path)
+    assert saved.tree.to_dict() == document["tree"]
+    assert saved.tree.schema.to_dict() == document["schema"]
+    assert saved.certificate.to_dict() == document["certificate"]
+    assert pb.verify(path, dataset).upper == pytest.approx(upper, abs=1e-4)
+
+
+@pytest.mark.parametrize("learner", [pb.ID3Classifier(), pb.OccamTreeClassifier(effort=0.01)])
+@pytest.mark.parametrize(("name", "closed"), [("soybean", True), ("soybean", False), ("pima", False)])
+def test_a_saved_claim_is_recomputed(learner, name, closed, tmp_path):
+    data = pb.load_dataset(name)
+    learner.set_params(schema=data.schema if closed else None, tried=3, random_state=5).fit(data.X, data.y)
+    pb.save_certificate(learner, tmp_path / "c.json")
+    assert pb.verify(tmp_path / "c.json", data) == learner.certificate_
+
+
+def forge(sample, change, tmp_path):
+    document = json.loads((SAMPLES / f"{sample}.json").read_text())
+    change(document)
+    (tmp_path / "forged.json").write_text(json.dumps(document))
+    return tmp_path / "forged.json"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda d: d["certificate"].update(upper=0.1079),
+        lambda d: d["certificate"].update(errors=18),
+        lambda d: d["certificate"].update(delta=0.01),
+        lambda d: d["certificate"].update(m=4350),
+        lambda d: d["certificate"].update(two_sided=True, lower=0.1),
+        lambda d: d["certificate"]["ingredients"].update(bits=10.0),
+        lambda d: d["tree"]["nodes"][-1].update({"class": "democrat"}),
+        lambda d: d["schema"]["columns"].update(crime=["y"]),
+        lambda d: d["schema"]["columns"].update(crime="numeric"),
+        lambda d: d["schema"].update(ordered=["crime"]),
+    ],
+)
+def test_false_claims_are_rejected(change, tmp_path):
+    with pytest.raises(pb.RejectedClaim):
+        pb.verify(forge("v1-id3-closed", change, tmp_path), "votes")
+
+
+def test_a_schema_shrunk_to_the_columns_used_is_rejected(tmp_path):
+    data = pb.load_dataset("votes")
+    X = data.X[["physician-fee-freeze"]]
+    shrunk = pb.ID3Classifier(delta=0.1, schema=pb.Schema.infer(X, data.y)).fit(X, data.y)
+    assert shrunk.certificate_.upper == pytest.approx(0.076, abs=1e-3)
+    pb.save_certificate(shrunk, tmp_path / "c.json")
+    with pytest.raises(pb.RejectedClaim, match="columns"):
+        pb.verify(tmp_path / "c.json", data)
+
+
+def test_a_declared_list_may_not_shrink_to_the_values_seen(tmp_path):
+    data = pb.load_dataset("soybean").sample(30, 0)
+    pb.save_certificate(
+        pb.ID3Classifier(schema=pb.Schema.infer(data.X, data.y)).fit(data.X, data.y), tmp_path / "c.json"
+    )
+    assert pb.verify(tmp_path / "c.json", pb.Dataset(data.X.iloc[:, ::-1], data.y)).m == 30
+    with pytest.raises(pb.RejectedClaim, match="the data's own"):
+        pb.verify(tmp_path / "c.json", data)
+
+
+@pytest.mark.parametrize(
+    "change", [lambda d: d.update(seed=1), lambda d: d["schema"]["columns"].update(race=["White"])]
+)
+def test_an_open_schema_must_be_the_one_that_its_seed_gives(change, tmp_path):
+    with pytest.raises(pb.RejectedClaim, match="set-aside"):
+        pb.verify(forge("v1-subsets-open", change, tmp_path), "census")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda d: d.update(version=2), "Upgrade"),
+        (lambda d: d.pop("format"), "not a saved certificate"),
+        (lambda d: d.pop("tree"), "lacks the field 'tree'"),
+        (lambda d: d["tree"]["nodes"].pop(), "ends before"),
+        (lambda d: d["tree"]["nodes"][0].update(groups=[["y"], ["y"]]), "its own values"),
+        (lambda d: d["tree"].update(code="free"), "code"),
+    ],
+)
+def test_damaged_files_name_the_cause(change, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        pb.load_certificate(forge("v1-id3-closed", change, tmp_path))

@@ -15,6 +15,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from statsmodels.stats.proportion import proportion_confint
+from threadpoolctl import threadpool_limits
 
 import predbounds as pb
 from predbounds.learners.kernels import Kernel, Weights
@@ -109,8 +110,9 @@ def margins(name):
 if __name__ == "__main__":
     inversions()
     trees()
-    margins("pima")
-    margins("spam")
+    with threadpool_limits(1):  # the peer has one thread
+        for name in ("sonar", "pima", "spam"):
+            margins(name)
     start = time.perf_counter()
     gigabytes = float(subprocess.check_output([sys.executable, "-c", CENSUS]))
     report("MarginSVC on all of census, peak GB", gigabytes, 2, f"{time.perf_counter() - start:.0f} s")

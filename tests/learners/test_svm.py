@@ -81,8 +81,15 @@ def test_every_grid_is_paid_for():
     assert tried(kernel="linear", C=[1, 2, 3]) == 1
     assert tried(kernel="poly", gamma=[0.1, 1]) == 2
     learned = pb.MarginSVC(prior="learned", random_state=0).fit(X, Y)
-    assert learned.holdout_certificate_.tried == 3 * 2 * 4 * 2  # shares × scalings × widths × C
+    assert learned.holdout_.certificate.tried == 3 * 2 * 4 * 2  # shares × scalings × widths × C
     assert (learned.certificate_.tried, learned.certificate_.delta) == (96, 0.05)  # × η
+
+
+def test_the_holdout_beside_a_learned_prior_speaks_of_its_own_svm():
+    learned = pb.MarginSVC(prior="learned", set_aside=60, random_state=0).fit(X, Y)
+    svm, certificate = learned.holdout_
+    assert (certificate.errors, certificate.m) == (np.delete(svm.predict(X) != Y, learned.set_aside_).sum(), 180)
+    assert pb.MarginSVC(C=1, gamma=1).fit(X, Y).holdout_ is None
 
 
 def test_refining_tightens_and_the_plain_svm_meets_the_paper():

@@ -109,13 +109,21 @@ def stochastic_error(scaled_margins: Floats) -> float:
 def best_mu(gamma: Floats, nats: Callable[[Floats], Floats], method: str, largest: float = 0) -> float:
     """The μ with the smallest bound. That is not convex in μ: scan widely, then zoom in."""
     m = len(gamma)
-    grid = np.geomspace(1e-3, largest + 6 * math.sqrt(m) + 10, 48)  # beyond this, KL/m exceeds 18 nats
-    for _ in range(5):
-        bounds = relaxed_upper([stochastic_error(mu * gamma) for mu in grid], nats(grid) / m, method)
-        i = int(np.argmin(bounds))
-        best = float(grid[i])
-        grid = np.geomspace(grid[max(i - 1, 0)], grid[min(i + 1, len(grid) - 1)], 11)
-    return best
+
+    def bounds(log_mu: Floats, margins: Floats) -> Floats:
+        mu = np.exp(log_mu)
+        return relaxed_upper(ndtr(-mu[:, None] * margins).mean(axis=1), nats(mu) / m, method)
+
+    # Beyond this range KL/m exceeds 18 nats. The wide scan needs only a sketch of the margins.
+    grid = np.linspace(math.log(0.02), math.log(largest + 6 * math.sqrt(m) + 10), 40)
+    step = m // 2000 + 1
+    centre = grid[bounds(grid, np.sort(gamma)[step // 2 :: step]).argmin()]
+    grid = centre + (grid[1] - grid[0]) * np.linspace(-1.2, 1.2, 17)
+    values = bounds(grid, gamma)
+    i = int(values.argmin())
+    if 0 < i < len(grid) - 1 and (bend := values[i - 1] - 2 * values[i] + values[i + 1]) > 0:  # a parabola's vertex
+        return math.exp(grid[i] + (grid[1] - grid[0]) * (values[i - 1] - values[i + 1]) / (2 * bend))
+    return math.exp(grid[i])
 
 
 def _check_margins(margins: ArrayLike) -> Floats:

@@ -11,7 +11,7 @@ from ..datasets import cells
 from ..datasets.schema import NUMERIC, Schema
 
 SHAPING_ROWS = 256  # the most set-aside rows that scaling and centring read
-_BLOCK = 2**19  # kernel entries held at once
+_BLOCK = 2**17  # kernel entries held at once
 
 
 class Features:
@@ -72,12 +72,20 @@ class Kernel:
 
     def raw(self, A: Floats, B: Floats) -> Floats:
         """The uncentred kernel between the rows of A and of B."""
+        left, right = self._factors(A, B)
+        return self._shape(left @ right)
+
+    def _factors(self, A: Floats, B: Floats) -> tuple[Floats, Floats]:
+        """Two matrices whose product is the kernel's argument: for "rbf", −gamma·‖a − b‖²."""
         if self.name != "rbf":
-            return A @ B.T if self.name == "linear" else (self.gamma * (A @ B.T) + 1) ** self.degree
-        exponent = A @ (2 * self.gamma * B.T)
-        exponent -= self.gamma * _squares(A)[:, None]
-        exponent -= self.gamma * _squares(B)
-        return np.exp(exponent.clip(-700, 0, out=exponent), out=exponent)
+            return A, B.T if self.name == "linear" else self.gamma * B.T
+        left = np.column_stack((A, _squares(A), np.ones(len(A))))
+        return left, self.gamma * np.vstack((2 * B.T, -np.ones(len(B)), -_squares(B)))
+
+    def _shape(self, product: Floats) -> Floats:
+        if self.name == "rbf":
+            return np.exp(product.clip(-700, 0, out=product), out=product)
+        return product if self.name == "linear" else (product + 1) ** self.degree
 
     def raw_diagonal(self, A: Floats) -> Floats:
         if self.name == "rbf":
@@ -86,8 +94,9 @@ class Kernel:
 
     def raw_times(self, A: Floats, B: Floats, weights: Floats) -> Floats:
         """raw(A, B) @ weights, a block of rows at a time: no m × m matrix is ever held."""
-        step = max(_BLOCK // max(len(B), 1), 1)
-        return np.concatenate([self.raw(A[i : i + step], B) @ weights for i in range(0, max(len(A), 1), step)])
+        step = max(_BLOCK // max(len(B), 1), 16)
+        left, right = self._factors(A, B)
+        return np.concatenate([self._shape(left[i : i + step] @ right) @ weights for i in range(0, len(A) or 1, step)])
 
     def embed(self, X: Floats) -> "Points":
         toward_centre = self.raw_times(X, self.centre, np.full(len(self.centre), 1 / len(self.centre)))

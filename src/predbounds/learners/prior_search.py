@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +67,7 @@ class PriorSearch:
         self.steps = len(self.sizes) * len(self.scalings) * len(self.widths) * len(self.Cs)
         priors = self.steps * len(_ETAS) if self.learned else self.steps // len(self.Cs)
         self.delta, self.tried = check_delta(settings.delta), check_tried(settings.tried) * priors
-        self.holdouts: list[Certificate] = []
+        self.holdouts: list[tuple[Candidate, Certificate]] = []
 
     def _sizes(self, m: int) -> list[int]:
         wanted = self.settings.set_aside
@@ -95,15 +96,20 @@ class PriorSearch:
                 for c in self.Cs:
                     C = c / kernel.spread if settings.C is None else c
                     direction = fit_svm(points[training], self.y[training], C)
-                    posterior = self._stay_at_prior(rows, direction) if self.learned else rows.along(direction, None, 0)
-                    yield Candidate(aside, features, kernel, C, direction, posterior)
+                    prior = partial(Candidate, aside, features, kernel, C, direction)
+                    if self.learned:
+                        posterior, holdout = self._stay_at_prior(rows, direction)
+                        self.holdouts.append((prior(posterior), holdout))
+                    else:
+                        posterior = rows.along(direction, None, 0)
+                    yield prior(posterior)
 
-    def _stay_at_prior(self, rows: CountedRows, direction: Weights) -> Posterior:
-        """With KL = 0 this is a holdout in disguise, so record the real holdout bound as well."""
+    def _stay_at_prior(self, rows: CountedRows, direction: Weights) -> tuple[Posterior, Certificate]:
+        """With KL = 0 this is a holdout in disguise, so give the real holdout bound as well."""
         gamma, tried = rows.margins(direction), self.tried // len(_ETAS)
-        self.holdouts.append(test_set_bound(int((gamma <= 0).sum()), len(gamma), delta=self.delta, tried=tried))
+        holdout = test_set_bound(int((gamma <= 0).sum()), len(gamma), delta=self.delta, tried=tried)
         bound, eta = min((rows.bound(eta * gamma, 0), eta) for eta in _ETAS)
-        return Posterior(bound, eta, Weights(direction.support[:0], np.zeros(0), 0.0))
+        return Posterior(bound, eta, Weights(direction.support[:0], np.zeros(0), 0.0)), holdout
 
     def finalists(self, candidates: list[Candidate]) -> list[Candidate]:
         return sorted(candidates, key=lambda c: c.posterior.bound)[:_FINALISTS]

@@ -5,14 +5,17 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 from tqdm import tqdm
 
+from ..bounds.certificate import Certificate
 from ..bounds.checks import Floats
 from ..bounds.pac_bayes import pac_bayes_bound, stochastic_error
 from ..datasets.schema import Schema
 from .binary import GaussianPosteriorClassifier
+from .holdout import Certified
 from .inputs import draw_seed
-from .prior_search import PriorSearch
+from .prior_search import Candidate, PriorSearch
 
 
 class MarginSVC(GaussianPosteriorClassifier):
@@ -34,8 +37,8 @@ class MarginSVC(GaussianPosteriorClassifier):
     delta, tried, random_state : as for ID3Classifier. A `schema` gives only the columns' types.
 
     After `fit`: `certificate_`, `margins_` (normalised, of the counted rows), `set_aside_` (row
-    positions) and `schema_`. Under a learned prior, `holdout_certificate_` is the test set bound of
-    the best prior SVM on the same rows. Each holds at δ; the smaller of the two only at 2δ.
+    positions) and `schema_`. Under a learned prior, `holdout_` is the best prior's own SVM with its test
+    set bound on the same rows. Each holds at δ; the smaller of the two only at 2δ.
     """
 
     def __init__(
@@ -106,8 +109,19 @@ class MarginSVC(GaussianPosteriorClassifier):
             ingredients={**general.ingredients, **chosen, **setting},
             assumptions=self._assumptions(general.tried),
         )
-        self.holdout_certificate_ = min(search.holdouts, key=lambda c: c.upper, default=None)
+        tested = min(search.holdouts, key=lambda pair: pair[1].upper, default=None)
+        self.holdout_ = tested and self._prior_svm(*tested)
         return self
+
+    def _prior_svm(self, candidate: Candidate, certificate: Certificate) -> Certified:
+        """A copy that predicts with a learned prior's own SVM, under its test set bound."""
+        svm = clone(self)
+        for name in ("classes_", "n_features_in_", "feature_names_in_"):
+            if hasattr(self, name):
+                setattr(svm, name, getattr(self, name))
+        svm._features, svm._w, svm.schema_ = candidate.features, candidate.direction, candidate.features.schema
+        svm.certificate_ = certificate
+        return Certified(svm, certificate)
 
     def decision_function(self, X: Any) -> Floats:
         """w·x/‖x‖: the stochastic classifier predicts `classes_[1]` with probability Φ of this."""

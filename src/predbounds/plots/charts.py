@@ -178,6 +178,7 @@ def _finish(figure: Figure, title: str, x: str, y: str) -> Figure:
     width = int(figure.get_figwidth() * 11)
     if len(entries) > 1:
         across = max(1, min(len(entries), (width + 18) // (max(map(len, entries)) + 8)))
+        across = math.ceil(len(entries) / math.ceil(len(entries) / across))  # rows of equal length
         figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=across)
     figure.suptitle("\n".join(textwrap.fill(literal(line), width) for line in title.splitlines()))
     return figure

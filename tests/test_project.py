@@ -1,0 +1,107 @@
+"""The promises that the project as a whole makes: its layers, its public names, its packaging and its docs."""
+
+import ast
+import inspect
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+import predbounds as pb
+
+ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "src/predbounds"
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+LAYERS = [{"_files", "bounds"}, {"datasets"}, {"trees", "scoring"}, {"learners"}, {"experiments", "plots"}, {"cli"}]
+
+
+def test_imports_run_one_way():
+    level = {name: i for i, layer in enumerate(LAYERS) for name in layer}
+    for path in PACKAGE.glob("*/*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level == 2 and node.module:
+                imported = node.module.split(".")[0]
+                assert imported == "_files" or level[imported] < level[path.parent.name], f"{path} imports {imported}"
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("pass", "numpy pandas sklearn matplotlib IPython"),
+        ("pb.test_set_bound(1, 9); pb.margin_bound([0.5]); pb.vc_bound", "pandas sklearn matplotlib scipy.stats"),
+        ("pb.verify('tests/data/certificates/v1-id3-closed.json', 'votes'); pb.score([1], [1])", "sklearn matplotlib"),
+    ],
+)
+def test_nothing_heavy_loads_before_it_is_needed(code, unwanted):
+    script = f"import sys, predbounds as pb; {code}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
+    assert not set(loaded) & set(unwanted.split())
+
+
+def signatures():
+    def describe(name, function):
+        parameters = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
+        return f"{name}{inspect.Signature(parameters)}"
+
+    yield from (describe(name, getattr(pb, name)) for name in pb.__all__ if name not in ("plots", "RejectedClaim"))
+    yield from (describe(f"plots.{name}", getattr(pb.plots, name)) for name in pb.plots.__all__)
+
+
+def test_the_public_signatures_are_those_in_the_manual():
+    """docs/api.md is the snapshot. Users' programs depend on every line of it: add, but never change."""
+    blocks = re.findall(r"```text\n(.*?)```", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.S)
+    assert sorted("".join(blocks).splitlines()) == sorted(signatures())
+
+
+def test_environment_yml_keeps_step_with_pyproject():
+    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    wanted = {f"python{PROJECT['requires-python']}", "pip", *PROJECT["dependencies"]}
+    assert {name.replace("matplotlib-base", "matplotlib") for name in conda} == wanted | {
+        *PROJECT["optional-dependencies"]["notebooks"]
+    }
+    assert pip == {"pip": ["--editable ."]}
+
+
+def test_every_dependency_is_pinned():
+    pins = [line.split("==") for line in (ROOT / "constraints.txt").read_text().splitlines() if "==" in line]
+    pinned = {canonicalize_name(name): version for name, version in pins}
+    for needed in map(Requirement, sum(PROJECT["optional-dependencies"].values(), PROJECT["dependencies"])):
+        assert needed.name == "predbounds" or pinned[canonicalize_name(needed.name)] in needed.specifier
+
+
+def test_a_wheel_built_from_the_sdist_carries_its_data_and_notebooks(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT], check=True, capture_output=True
+    )
+    subprocess.run([sys.executable, "-m", "zipfile", "--extract", *tmp_path.glob("*.whl"), tmp_path], check=True)
+    script = (
+        "import predbounds as pb; from predbounds.cli.notebooks import select;"
+        "print(len(pb.load_dataset('votes')), len(pb.load_published('later_svm')), *(n.path for n in select([])), sep='\\n')"
+    )
+    rows, published, *notebooks = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=tmp_path, text=True
+    ).splitlines()
+    assert (rows, published) == ("435", "11")
+    assert notebooks and sorted(notebooks) == sorted(
+        str(tmp_path / "predbounds/notebooks" / p.name) for p in (ROOT / "notebooks").glob("*.ipynb")
+    )
+
+
+def test_the_readme_example_prints_what_it_says(capsys):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    example = re.search(r"```python\n(.*?)```", readme, re.S)[1]
+    exec(example)
+    printed, quoted = capsys.readouterr().out, re.findall(r"at most [\d.]+%", example)
+    assert quoted and re.findall(r"at most [\d.]+%", printed) == quoted
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in [ROOT / "README.md", ROOT / "data/README.md", *(ROOT / "docs").glob("*.md")]:
+        for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / link).exists(), f"{page.name} links to {link}"

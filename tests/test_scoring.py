@@ -129,3 +129,14 @@ def test_every_model_and_every_pair_is_paid_for():
 def test_a_comparison_needs_two_models_on_the_same_rows(correct):
     with pytest.raises(ValueError, match="models"):
         pb.compare(correct=correct)
+
+
+def test_codes_that_spell_one_number_stay_apart():
+    with pytest.warns(UserWarning) as notes:
+        assert pb.score(["250.0", "250.00"] * 5, ["250.00", "250.0"] * 5).errors == 10
+    assert "read as codes" in str(notes[0].message)
+
+
+def test_a_masked_prediction_is_an_error():
+    with pytest.warns(UserWarning, match="blank"):
+        assert pb.score([0, 1] * 5, np.ma.array([0, 1] * 5, mask=[1] * 7 + [0] * 3)).errors == 7

@@ -25,6 +25,7 @@ def test_the_sentence_rounds_outward_and_says_its_sides():
     assert "between 4.32% and 77.73%" in two_sided
     assert "two-sided" in two_sided
     assert "100%" not in str(pb.test_set_bound(0, 10**12, delta=1e-20))
+    assert "2^15000" in str(pb.test_set_bound(1, 10**5, tried=2**15000))
     assert "vacuous" in str(pb.test_set_bound(3, 3))
 
 

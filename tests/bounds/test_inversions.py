@@ -38,6 +38,7 @@ def test_reference_values_are_matched_from_outside(row):
 def test_random_inversions_bracket_the_arbitrary_precision_root():
     rng = np.random.default_rng(0)
     cases = [(38, 32561, 0.1, 825), (999, 20000, 0.05, 0), (1000, 2000, 0.5, 0)]
+    cases += [(k, int(m), 0.05, 0) for k in (1, 4, 38) for m in rng.uniform(3e8, 2e9, 8)]
     for _ in range(150):
         m = int(10 ** rng.uniform(0.3, 10))
         k = int(rng.integers(min(m, rng.choice([3, 40, 600]))))

@@ -88,7 +88,8 @@ def test_negative_controls_are_caught(base, cheat, population, m):
 
 
 def test_a_vacuous_bound_is_untested_and_a_stochastic_one_needs_its_own_error():
-    assert pb.audit(own(pb.ID3Classifier), NOISE, 10, draws=5, random_state=0).verdict == "untested"
+    assert pb.audit(own(pb.ID3Classifier), NOISE, 10, draws=12, random_state=0).verdict == "untested"
+    assert pb.audit(own(pb.ID3Classifier), NOISY, 200, draws=2, random_state=0).verdict == "untested"
     with pytest.raises(ValueError, match="stochastic_error"):
         pb.audit(lambda data, seed: pb.Certified(STUMP, pb.progressive_bound(0, 9)), NOISY, 9, draws=1)
 

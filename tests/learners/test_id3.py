@@ -150,16 +150,16 @@ def test_reduced_error_pruning_removes_noise():
     ("settings", "y", "message"),
     [
         ({"pruning": "cart"}, [0, 1, 0, 1], "pruning"),
-        ({"code": lambda columns, classes, depth: (1, 1)}, [0, 1, 0, 1], "Kraft"),
+        ({"code": lambda columns, classes, depth: (0.5, 0.5)}, [0, 1, 0, 1], "Kraft"),
         ({"code": lambda columns, classes, depth: 3}, [0, 1, 0, 1], "must return"),
         ({"schema": pb.Schema({"x0": "numeric"}, [0])}, [0, 1, 0, 1], "class '1'"),
         ({"schema": pb.Schema({"x0": "numeric"}, [0, 1], closed=False)}, [0, 1, 0, 1], "open"),
         ({"delta": 2}, [0, 1, 0, 1], "delta"),
         ({}, [0.5, 1, 0, 1], "continuous"),
-        ({}, ["a", None, "b", "a"], "NaN or None"),
+        ({}, ["a", None, "b", "a"], "NaN, None"),
         ({}, [0, 1], "labels"),
     ],
 )
 def test_bad_input(settings, y, message):
     with pytest.raises(ValueError, match=message):
-        pb.ID3Classifier(**settings).fit([[1], [2], [3], [4]], y)
+        pb.ID3Classifier(random_state=0, **settings).fit([[1], [2], [3], [4]], y)

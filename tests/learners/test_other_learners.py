@@ -35,7 +35,7 @@ def test_holdout_clones_and_tests_on_unseen_rows():
     fitted, certificate = pb.holdout(original, IDS, Y, random_state=0)
     assert (certificate.m, certificate.errors, len(fitted.seen_)) == (20, 20, 83)
     assert not hasattr(original, "seen_")
-    assert pb.holdout(original, IDS[:100], Y[:100], test_size=0.29).certificate.m == 29
+    assert pb.holdout(original, IDS[:100], Y[:100], test_size=0.29, random_state=0).certificate.m == 29
     assert pb.holdout(original, IDS, 1 - Y, random_state=0).estimator.seen_ == fitted.seen_  # not stratified
     with pytest.raises(ValueError, match="test_size"):
         pb.holdout(original, IDS[:4], Y[:4])

@@ -89,7 +89,7 @@ def test_the_holdout_beside_a_learned_prior_speaks_of_its_own_svm():
     learned = pb.MarginSVC(prior="learned", set_aside=60, random_state=0).fit(X, Y)
     svm, certificate = learned.holdout_
     assert (certificate.errors, certificate.m) == (np.delete(svm.predict(X) != Y, learned.set_aside_).sum(), 180)
-    assert pb.MarginSVC(C=1, gamma=1).fit(X, Y).holdout_ is None
+    assert pb.MarginSVC(C=1, gamma=1, random_state=0).fit(X, Y).holdout_ is None
 
 
 def test_refining_tightens_and_the_plain_svm_meets_the_paper():

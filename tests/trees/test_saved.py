@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import predbounds as pb
@@ -46,6 +47,8 @@ def forge(sample, change, tmp_path):
     [
         lambda d: d["certificate"].update(upper=0.1079),
         lambda d: d["certificate"].update(errors=18),
+        lambda d: d["certificate"].update(errors=0, ingredients=d["certificate"]["ingredients"] | {"errors": 19}),
+        lambda d: d["certificate"].update(assumptions=[]),
         lambda d: d["certificate"].update(delta=0.01),
         lambda d: d["certificate"].update(m=4350),
         lambda d: d["certificate"].update(two_sided=True, lower=0.1),
@@ -103,3 +106,14 @@ def test_an_open_schema_must_be_the_one_that_its_seed_gives(change, tmp_path):
 def test_damaged_files_name_the_cause(change, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         pb.load_certificate(forge("v1-id3-closed", change, tmp_path))
+
+
+@pytest.mark.parametrize("name", ["code", "CODE", "x0"])
+def test_renaming_a_column_does_not_hide_a_convenient_order(name, tmp_path):
+    values = [f"v{i}" for i in range(40)]
+    data = pb.Dataset(pd.DataFrame({"code": values}), [0, 1] * 20, pb.Schema({"code": values}, [0, 1]))
+    convenient = pb.Schema({name: values[::2] + values[1::2]}, [0, 1], [name])
+    cheat = pb.OccamTreeClassifier(schema=convenient, effort=0.01).fit(data.X.set_axis([name], axis=1), data.y)
+    pb.save_certificate(cheat, tmp_path / "c.json")
+    with pytest.raises(pb.RejectedClaim, match="the data's own"):
+        pb.verify(tmp_path / "c.json", data)

@@ -7,11 +7,13 @@ from numpy.typing import ArrayLike
 from scipy.special import betainc, betaincc, betainccinv, betaincinv, expit, gammaln
 
 from .checks import Floats, check_delta, check_error_arrays, check_numbers
-from .kl import divergence, kl_log_odds, newton, round_down, round_up
+from .kl import ROUNDING, divergence, kl_log_odds, newton, round_down, round_up
 
 # SciPy's incomplete beta function goes silently wrong in far tails (from about e^-570, on the unsafe
 # side). Below e^-100 the tail is summed in the log domain instead.
 _FAR_TAIL = -100.0
+# Up to this many errors SciPy raises 1 − p to the power m, which multiplies its rounding error by m.
+_FEW = 40
 
 
 def binomial_upper(errors: ArrayLike, m: ArrayLike, delta: ArrayLike = 0.05, *, bits: ArrayLike = 0) -> Floats:
@@ -54,17 +56,19 @@ def invert_tail(k: ArrayLike, m: ArrayLike, log_delta: ArrayLike, *, upper: bool
 
 def _scipy_inverse(k: Floats, m: Floats, delta: Floats, upper: bool) -> tuple[Floats, np.ndarray]:
     """SciPy's answer, and whether the tail there confirms that it is both safe and tight."""
+    rounding = ROUNDING + 2e-16 * m * ((k > 0) & (k < m) & (np.minimum(k, m - k) <= _FEW))
     if upper:
-        p = round_up(betainccinv(k + 1, m - k, delta))
+        p = round_up(betainccinv(k + 1, m - k, delta), rounding)
         # betainc at 1 − p is several times faster than betaincc at p, but a small p loses digits in it.
         tail, small = betainc(m - k, k + 1, 1 - p + 2**-53), p < 1e-3
         tail[small] = betaincc(k[small] + 1, m[small] - k[small], p[small])
     else:
-        p = round_down(betaincinv(k, m - k + 1, delta))
+        p = round_down(betaincinv(k, m - k + 1, delta), rounding)
         tail = betainc(k, m - k + 1, p)
     excess = m * p - k if upper else k - m * p
     slope = np.maximum(excess / (1 - p + 1e-16), (1 - delta) / 2)  # at most |d ln tail / d ln p|
-    return p, (tail <= delta) & (tail >= delta * (1 - np.minimum(1e-10 * slope, 0.5))) & (delta < 0.99)
+    tight = tail >= delta * (1 - np.minimum(1e-10 * slope, 0.5))
+    return p, (tail <= delta) & tight & (rounding < 1e-10) & (delta < 0.99)
 
 
 def _solve(k: Floats, m: Floats, log_delta: Floats) -> Floats:
@@ -101,9 +105,19 @@ def _log_tail_and_mass(k: Floats, m: Floats, t: Floats, log_peak: Floats) -> tup
     flip = t > 0
     a, b, x = np.where(flip, b, a), np.where(flip, a, b), expit(-np.abs(t))
     left, right = betainc(a, b, x), betaincc(a, b, x)
+    few = a <= _FEW + 1
+    right[few] = _short_sum(a[few] - 1, (a + b - 1)[few], x[few])
+    left[few] = np.where(right[few] < 0.9, 1 - right[few], left[few])
     below, above = np.where(flip, left, right), np.where(flip, right, left)
     result[~far] = np.where(below < 0.5, np.log(below), np.log1p(-np.minimum(above, 0.75)))
     return result, log_mass
+
+
+def _short_sum(k: Floats, m: Floats, p: Floats) -> Floats:
+    """Bin(m, k, p) term by term, for few errors."""
+    i = np.arange(_FEW)[:, None]
+    ratios = np.where(i < k, (m - i) / (i + 1) * p / (1 - p), 0)
+    return np.cumprod(np.vstack((np.exp(m * np.log1p(-p)), ratios)), axis=0).sum(axis=0)
 
 
 def _tail_over_mass(k: Floats, m: Floats, odds_right: Floats) -> Floats:

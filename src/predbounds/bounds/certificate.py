@@ -1,6 +1,7 @@
 """The one result type: a guarantee, what it speaks of, and what it assumes."""
 
 import html
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
@@ -164,7 +165,7 @@ class Certificate:
         if isinstance(self.ingredients.get("kl"), int | float):
             facts.append(f"KL {self.ingredients['kl']:.1f} nats")
         if self.tried > 1:
-            facts.append(f"delta shared among {self.tried:,}")
+            facts.append(f"delta shared among {_count(self.tried)}")
         sides = "two-sided" if self.two_sided else "one-sided"
         return f"{sides} {self.theorem} bound ({self.method}; {', '.join(facts)})"
 
@@ -183,8 +184,12 @@ def confidence(delta: float) -> str:
     return f"{level.normalize():f}% confidence (delta = {delta:g})" if delta >= 1e-6 else f"confidence 1 - {delta!r}"
 
 
+def _count(n: int) -> str:
+    return f"{n:,}" if n < 10**15 else f"2^{math.log2(n):.6g}"
+
+
 def candidates_fixed(tried: int) -> tuple[str, ...]:
     """The assumption that best-of-N needs. A model built from the others' scores is not covered."""
     if tried == 1:
         return ()
-    return (f"All {tried:,} candidates, and their number, were fixed before any was scored.",)
+    return (f"All {_count(tried)} candidates, and their number, were fixed before any was scored.",)

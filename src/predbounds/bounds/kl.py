@@ -30,12 +30,12 @@ def kl_lower(rate: ArrayLike, budget: ArrayLike) -> Floats:
     return np.where(b == 0, q, p)[()]
 
 
-def round_up(p: Floats | float, by: float = ROUNDING) -> Floats:
+def round_up(p: Floats | float, by: Floats | float = ROUNDING) -> Floats:
     """An upper bound moved outward, and kept in [0, 1]."""
     return np.minimum(p * (1 + by) + 1e-300, 1.0)
 
 
-def round_down(p: Floats | float, by: float = ROUNDING) -> Floats:
+def round_down(p: Floats | float, by: Floats | float = ROUNDING) -> Floats:
     """A lower bound moved outward, and kept in [0, 1]."""
     return np.maximum(p * (1 - by) - 1e-300, 0.0)
 

@@ -54,6 +54,11 @@ def distinct(column: Any) -> tuple[np.ndarray, list[Any]]:
             "Each cell of the argument must be a string or a number, but a column holds lists or dictionaries."
         ) from None
     cells = values.tolist()
+    if column.dtype == object and any(isinstance(cell, Real | np.bool_) and cell in (0, 1) for cell in cells):
+        # Python takes True for 1, so whichever came first would name both.
+        flags = np.array([isinstance(cell, bool | np.bool_) for cell in column])
+        if flags.any() and len(set(index[flags]) & set(index[~flags])):
+            return distinct(np.array([str(c) if f else c for c, f in zip(column, flags, strict=True)], dtype=object))
     return (index % (len(cells) + 1), [*cells, None]) if (index < 0).any() else (index, cells)
 
 
@@ -72,9 +77,11 @@ def positions(column: Any, listed: Sequence[Any]) -> tuple[np.ndarray, list[Any]
     by_text = {text(value): i for i, value in enumerate(listed)}
     index, cells = distinct(column)
     found = [by_text.get(text(cell)) for cell in cells]
-    if None in found:  # a listed "05" is the 5 that pandas made of it
-        by_number = {x: i for i, value in enumerate(listed) if (x := number(value)) is not None}
-        found = [by_number.get(number(c)) if i is None else i for c, i in zip(cells, found, strict=True)]  # type: ignore[arg-type]
+    if None in found:  # a listed "05" is the number 5 that pandas made of it. Text matches only the same text.
+        by_number: dict[Any, int] = {number(value): i for i, value in enumerate(listed)}
+        for k, cell in enumerate(cells):
+            if found[k] is None and isinstance(cell, Real) and not isinstance(cell, bool):
+                found[k] = by_number.get(cell)
     strays = [cell for cell, i in zip(cells, found, strict=True) if i is None]
     return np.array([len(listed) if i is None else i for i in found], dtype=np.intp)[index], strays
 

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
@@ -17,14 +18,28 @@ _MANY_CLASSES = 20
 _POINT_OR_EXPONENT = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*|\.\d+[eE][+-]?\d\d?)")
 
 
-def label(cell: Any) -> str:
+def label(cell: Any, *, codes: bool = False) -> str:
     """A label's name, or "" if it is missing. 1.0 is "1", but codes such as 007 and 1.10 stay as they are."""
     if not isinstance(cell, str):
         return "" if (name := cells.text(cell)) == cells.MISSING else name
     name = unicodedata.normalize("NFC", cell.strip())
-    if "." in name and _POINT_OR_EXPONENT.fullmatch(name) and Decimal(name) == (whole := int(Decimal(name))):
+    if (
+        "." in name
+        and not codes
+        and _POINT_OR_EXPONENT.fullmatch(name)
+        and Decimal(name) == (whole := int(Decimal(name)))
+    ):
         return str(whole)
     return name
+
+
+def are_codes(column: Any, spellings: Iterable[Any]) -> bool:
+    """Whether true labels hold two decimal spellings of one number, as 250.0 and 250.00: then none is respelled."""
+    dotted = {cell.strip() for cell in spellings if isinstance(cell, str) and "." in cell}
+    codes = len(set(map(label, dotted))) < len({label(cell, codes=True) for cell in dotted})
+    if codes:
+        warnings.warn(f"{column!r} spells a number in two ways, so its labels are read as codes.", stacklevel=2)
+    return codes
 
 
 def loosely(name: str) -> Any:

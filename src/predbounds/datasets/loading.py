@@ -9,7 +9,7 @@ import pandas as pd
 
 from . import cells
 from .dataset import Dataset
-from .labels import check_labels, label, lookalikes, where
+from .labels import are_codes, check_labels, label, lookalikes, where
 from .names import find_column, fold, some
 from .reader import Cells, read_cells
 from .schema import NUMERIC, Schema
@@ -81,7 +81,8 @@ def _roles(names: list[str], target: str | None, ignore: list[str]) -> tuple[lis
 def _labels(column: pd.Series, declared: bool) -> pd.Series:
     """The target: whole numbers if every label is one, and else text."""
     index, spellings = cells.distinct(column)
-    merged, found = pd.factorize(pd.Series(spellings if declared else map(label, spellings), dtype=object))
+    literal = declared or are_codes(column.name, spellings)
+    merged, found = pd.factorize(pd.Series(spellings if literal else map(label, spellings), dtype=object))
     index, names = merged[index], list(found)
     check_labels(column, index, [name.replace(",", ".") for name in names], missing=("", cells.MISSING))
     if len(names) > max(20, len(index) / 2):

@@ -115,6 +115,9 @@ class Schema:
     def encode_labels(self, y: Any) -> np.ndarray:
         """Positions in `classes`. A class that an open schema lacks gets len(classes): always an error."""
         labels, strays = cells.positions(pd.Series(y), self.classes)
+        found = cells.distinct(pd.Series(y))[1]
+        if len(found) - len(strays) > np.count_nonzero(np.bincount(labels)[: len(self.classes)]):
+            raise ValueError(f"y spells one class in two ways, among {found!r:.100}. Spell them alike, or rename one.")
         if strays and self.closed:
             raise ValueError(
                 f"y holds the class {cells.text(strays[0])!r:.60}, which the schema does not list. "
@@ -173,7 +176,7 @@ def as_frame(X: Any) -> pd.DataFrame:
         X = pd.DataFrame(array, columns=names)
     if list(X.columns) == list(range(X.shape[1])):
         return X.set_axis(_default_names(X.shape[1]), axis=1)
-    frame = X if all(isinstance(name, str) for name in X.columns) else X.rename(columns=str)
+    frame = X if all(isinstance(name, str) for name in X.columns) else X.set_axis(list(map(str, X.columns)), axis=1)
     if not frame.columns.is_unique:
         raise ValueError(f"X has two columns named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one.")
     return frame

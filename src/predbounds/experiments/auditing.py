@@ -60,10 +60,13 @@ class Audit:
 
     @property
     def verdict(self) -> str:
-        """Either "broken" (too many violations for chance), "untested" (bounds too large to fail) or "holds"."""
+        """Whether the certificate is "broken", "suspect" or "untested", or "holds". docs/extending.md defines each."""
         if binomial_lower(self.violations, self.draws, _ALARM) > self.delta:
             return "broken"
-        return "holds" if self.mean_bound < _INFORMATIVE else "untested"
+        if self.interval[0] > self.delta:
+            return "suspect"
+        could_break = self.delta**self.draws < _ALARM
+        return "holds" if could_break and self.mean_bound < _INFORMATIVE else "untested"
 
     def to_dict(self) -> dict[str, Any]:
         """The summary, as one row of a table."""

@@ -23,11 +23,15 @@ class BinaryClassifier(TableClassifier):
             self.schema.encode(frame, strict=True)
             self.schema.encode_labels(labels)
             frame = self.schema.align(frame)
-            if len(self.classes_) == 1 and len(self.schema.classes) == 2:  # the schema names the other
-                self.classes_ = read_labels(list(self.schema.classes), 2)[1]
-        if (count := len(self.classes_)) != 2:
+        count = max(len(self.classes_), len(self.schema.classes) if self.schema else 0)
+        if self.schema and count == 2 > len(self.classes_):  # the schema names the other
+            both = list(self.schema.classes)
+            both[self.schema.encode_labels(self.classes_)[0]] = self.classes_.tolist()[0]
+            self.classes_ = read_labels(both, 2)[1]
+        if count != 2:
+            whose = "y" if count == len(self.classes_) else "The schema"
             raise ValueError(
-                f"Only binary classification is supported. y has {count} class{'es' * (count > 1)}, and "
+                f"Only binary classification is supported. {whose} has {count} class{'es' * (count > 1)}, and "
                 f"{type(self).__name__} is for two. Merge classes, or use a tree."
             )
         return frame, 2.0 * cells.positions(labels, self.classes_.tolist())[0] - 1

@@ -63,6 +63,11 @@ class SeegerGPC(GaussianPosteriorClassifier):
         grid = [ConstantKernel(a) * RBF(np.sqrt(distance / (2 * w))) for w in _WIDTHS for a in _AMPLITUDES]
         kernels = grid if self.kernel is None else [self.kernel]
         tried, found = check_tried(self.tried) * len(kernels), []
+        if (
+            self.kernel is not None
+            and (spectrum := np.linalg.eigvalsh(self.kernel(vectors[training])))[0] < -1e-10 * spectrum[-1]
+        ):
+            raise ValueError("kernel is not positive semidefinite on these features, so it is no prior. Use another.")
         for kernel in kernels:
             # With an optimizer, scikit-learn would fit the kernel, and so the prior, to the counted rows.
             gpc = GaussianProcessClassifier(kernel, optimizer=None).fit(vectors[training], signs[training])

@@ -1,11 +1,14 @@
 """What every learner does first: check X and y as scikit-learn expects, and fix the randomness."""
 
+import warnings
+from collections import Counter
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
@@ -38,9 +41,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def _read_features(self, X: Any, *, reset: bool = False, y: Any = "no_validation") -> pd.DataFrame:
         if not reset:
             check_is_fitted(self, "certificate_")
-        names = list(getattr(self, "feature_names_in_", ()))
-        if isinstance(X, pd.DataFrame) and not reset and names and sorted(map(str, X.columns)) == sorted(names):
-            X = X[names]
+        if reset:
+            self._columns = list(X.columns) if isinstance(X, pd.DataFrame) else []
+        elif isinstance(X, pd.DataFrame) and Counter(X.columns) == Counter(self._columns):
+            X = X[self._columns]
         if isinstance(X, list | tuple):
             X = np.array(X, dtype=object)  # NumPy would turn a mixed row's numbers into text
         if not hasattr(X, "columns") or 0 in X.shape:
@@ -57,12 +61,14 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
 def read_labels(y: Any, rows: int) -> tuple[pd.Series, np.ndarray]:
     """y as a Series of class labels, and its sorted classes."""
-    labels = y if isinstance(y, pd.Series) else pd.Series(column_or_1d(y, warn=True))
+    if isinstance(y, list | tuple):
+        y = np.array(y, dtype=object)  # NumPy would turn a NaN among strings into the class "nan"
+    labels = (y if isinstance(y, pd.Series) else pd.Series(column_or_1d(y, warn=True))).infer_objects()
     if len(labels) != rows:
         raise ValueError(f"X has {rows} rows, but y has {len(labels)} labels. Give one label for each row.")
     found = cells.distinct(labels)[1]
-    if any(label is None for label in found):
-        raise ValueError("y contains NaN or None. Label those rows, or leave them out.")
+    if any(label is None or label == "" for label in found):
+        raise ValueError("y contains NaN, None or a blank. Label those rows, or leave them out.")
     if any(isinstance(label, float) and not label.is_integer() for label in found):
         raise ValueError("Unknown label type: y is continuous. These bounds are for classes: bin y first.")
     if len({isinstance(label, str) for label in found}) > 1:
@@ -82,5 +88,9 @@ def draw_seed(random_state: Any) -> int:
 def seeded_clone(estimator: Any, seed: int) -> Any:
     """An unfitted copy, with `seed` wherever its random_state, or that of a pipeline's step, was None."""
     copy = clone(estimator)
+    if copy is estimator:
+        raise ValueError("estimator is frozen, so it may have seen these rows. If it has not, use score on them.")
+    if any(isinstance(step, FrozenEstimator) for step in copy.get_params().values()):
+        warnings.warn("A step is frozen. The certificate is false if it was fitted on these rows.", stacklevel=3)
     unset = [k for k, v in copy.get_params().items() if k.split("__")[-1] == "random_state" and v is None]
     return copy.set_params(**dict.fromkeys(unset, seed)) if unset else copy

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from .style import BLACK, BLUE, COLOURS, DASHES, GREY, MARKERS, VERMILION, literal, new_figure, styled
+from .style import BLACK, BLUE, COLOURS, DASHES, GREY, MARKERS, ORANGE, VERMILION, literal, new_figure, styled
 
 
 @styled
@@ -131,7 +131,7 @@ def audits(table: pd.DataFrame, *, title: str = "") -> Figure:
     """Violation rates with their exact intervals, against δ. Each row is a `procedure` and its `Audit.to_dict()`."""
     rows, deltas = list(table["procedure"].unique()), sorted(table["delta"].unique())
     figure = new_figure(3.4 + 2.6 * len(deltas), 1.7 + 0.22 * len(rows))
-    looks = {"holds": (BLUE, "o"), "untested": (GREY, "s"), "broken": (VERMILION, "X")}
+    looks = {"holds": (BLUE, "o"), "untested": (GREY, "s"), "suspect": (ORANGE, "D"), "broken": (VERMILION, "X")}
     for ax, delta in zip(figure.subplots(1, len(deltas), sharey=True, squeeze=False)[0], deltas, strict=True):
         for verdict, (colour, marker) in looks.items():
             part = table[(table["delta"] == delta) & (table["verdict"] == verdict)]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..datasets import cells
-from ..datasets.labels import check_labels, fractional_share, label, loosely, where
+from ..datasets.labels import are_codes, check_labels, fractional_share, label, loosely, where
 from ..datasets.names import counted, some
 
 _BOOLEANS = {"True": "1", "TRUE": "1", "true": "1", "False": "0", "FALSE": "0", "false": "0"}
@@ -20,6 +20,8 @@ def as_column(values: Any, name: str, rows: int | None = None) -> pd.Series:
     """One value for each example, under a name for messages. Rows are matched by position."""
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.tolist()  # a masked cell becomes None
     if not isinstance(values, pd.Series):
         # NumPy would turn the NaN in a list of strings into the label "nan".
         array = np.asarray(values, dtype=None if hasattr(values, "__array__") else object)
@@ -37,21 +39,29 @@ def as_column(values: Any, name: str, rows: int | None = None) -> pd.Series:
     return values if isinstance(values.name, str) else values.rename(name)
 
 
-def labelled(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+def labelled(column: pd.Series, *, codes: bool = False) -> tuple[np.ndarray, list[str]]:
     """Each row's index among the column's distinct labels, and those labels. A blank is ""."""
     try:
         index, found = cells.distinct(column)
     except TypeError:
         raise ValueError(f"{column.name!r} holds lists. Give one label for each example.") from None
     position: dict[str, int] = {}
-    merged = [position.setdefault(label(cell), len(position)) for cell in found]
+    merged = [position.setdefault(label(cell, codes=codes), len(position)) for cell in found]
     return np.array(merged)[index], list(position)
 
 
 def mistakes(y_true: Any, predictions: Mapping[Any, Any]) -> dict[Any, np.ndarray]:
     """For each model, the rows on which its prediction is not the true label."""
     truth = as_column(y_true, "y_true")
-    index, names = labelled(truth)
+    index, names = labelled(truth, codes=True)
+    codes = are_codes(truth.name, names)
+    if not codes:
+        merged, found = pd.factorize(np.array([label(name) for name in names], dtype=object))
+        if len(found) < len(names):
+            warnings.warn(
+                f'{truth.name!r} has a number with and without its ".0". They count as one label.', stacklevel=4
+            )
+        index, names = merged[index], list(found)
     check_labels(truth, index, names)
     gaps = [name for name in names if name.lower() in cells.GAP_WORDS]
     if 0 < len(gaps) < len(names) and all(cells.number(name) is not None for name in names):
@@ -62,7 +72,7 @@ def mistakes(y_true: Any, predictions: Mapping[Any, Any]) -> dict[Any, np.ndarra
         predicted = as_column(y_pred, str(model), len(truth))
         if isinstance(y_true, pd.Series) and isinstance(y_pred, pd.Series):
             _warn_if_reordered(truth, predicted)
-        wrong[model] = _differences(index, names, predicted)
+        wrong[model] = _differences(index, names, predicted, codes)
     return wrong
 
 
@@ -76,8 +86,8 @@ def _warn_if_reordered(truth: pd.Series, predicted: pd.Series) -> None:
         )
 
 
-def _differences(true_index: np.ndarray, true_names: list[str], predicted: pd.Series) -> np.ndarray:
-    index, names = labelled(predicted)
+def _differences(true_index: np.ndarray, true_names: list[str], predicted: pd.Series, codes: bool) -> np.ndarray:
+    index, names = labelled(predicted, codes=codes)
     if fractional_share(index, names) > 0.5 and fractional_share(true_index, true_names) == 0:
         raise ValueError(
             f"{predicted.name!r} holds scores such as {some(names, 2)}, not labels. Turn them into labels, "

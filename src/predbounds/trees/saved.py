@@ -95,19 +95,21 @@ def verify(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[str])
     saved = load_certificate(path)
     dataset = data if isinstance(data, Dataset) else load_dataset(data, target=saved.target)
     schema, claim = saved.tree.schema, saved.certificate
-    dataset = _matched_by_name(dataset, schema.names)
     try:
+        dataset = _matched_by_name(dataset, schema)
         counted = _counted_rows(saved, dataset)
         columns, labels = schema.encode(dataset.X, strict=True), schema.encode_labels(dataset.y)
     except ValueError as fault:
         raise RejectedClaim(f"The schema does not fit the data. {fault}") from None
     actual = certify_tree(saved.tree, columns, labels, counted, claim.delta, claim.tried)
 
-    claimed, found = claim.to_dict() | dict(claim.ingredients), actual.to_dict() | dict(actual.ingredients)
+    claimed, found = (c.to_dict() | {"bits": c.ingredients.get("bits")} for c in (claim, actual))
     for name in ("m", "errors", "error_rate", "bits", "two_sided", "theorem", "method", "classifier"):
         a, b = claimed.get(name), found[name]
         if not (abs(a - b) <= _TOLERANCE * b if isinstance(a, float) and isinstance(b, float) else a == b):
             raise RejectedClaim(f"The certificate claims {name} = {a!r}, but the tree and the data give {b!r}.")
+    if len(claim.assumptions) < 3 + (claim.tried > 1):  # their wording may change between releases
+        raise RejectedClaim("The certificate leaves out assumptions that its bound needs.")
     if claim.upper < actual.upper * (1 - _TOLERANCE):
         raise RejectedClaim(f"The certificate claims a bound of {claim.upper!r}, but only {actual.upper!r} follows.")
     return actual
@@ -121,7 +123,7 @@ def _counted_rows(saved: SavedCertificate, dataset: Dataset) -> np.ndarray:
             _check_against(schema, dataset.schema)
         return rows
     aside = draw_set_aside(len(dataset), saved.seed)
-    expected = open_schema(schema.align(dataset.X).iloc[aside], dataset.y.iloc[aside])
+    expected = open_schema(dataset.X.iloc[aside], dataset.y.iloc[aside])
     if _lists(schema) != _lists(expected) or schema.ordered:
         raise ValueError(f"It is not the one that seed {saved.seed}'s set-aside rows give. Were the rows moved?")
     return np.delete(rows, aside)
@@ -131,8 +133,6 @@ def _check_against(schema: Schema, declared: Schema) -> None:
     """Fewer values, another type or an order would make splits cheaper than the data's own schema allows."""
     ours = _lists(schema)
     for name, values in _lists(declared).items():
-        if name not in ours:
-            continue  # encoding reports a missing column
         reordered = name in schema.ordered and (name not in declared.ordered or ours[name] != values)
         if reordered or not set(values) <= set(ours[name]) or bool(values) != bool(ours[name]):
             raise ValueError(
@@ -142,13 +142,18 @@ def _check_against(schema: Schema, declared: Schema) -> None:
 
 def _lists(schema: Schema) -> dict[str | None, list[str]]:
     """Each column's values as text, none for a numeric column, and the classes under the key None."""
-    listed = {**schema.columns, None: schema.classes}
-    return {name: [] if values == NUMERIC else [cells.text(v) for v in values] for name, values in listed.items()}
+    listed = [*schema.columns.items(), (None, schema.classes)]
+    return {name: [] if values == NUMERIC else [cells.text(v) for v in values] for name, values in listed}
 
 
-def _matched_by_name(data: Dataset, names: list[str]) -> Dataset:
-    """The same columns in the saved order and letter case, on which no tree's bits depend."""
-    ours = {fold(name): name for name in data.X}
-    if len(ours) < data.X.shape[1] or sorted(ours) != sorted(map(fold, names)):
-        return data
-    return replace(data, X=data.X[[ours[fold(name)] for name in names]].set_axis(names, axis=1))
+def _matched_by_name(data: Dataset, schema: Schema) -> Dataset:
+    """The data, and any schema that it declares, under the saved names and order. No tree's bits depend on those."""
+    saved = {fold(name): name for name in schema.names}
+    names = [name if name in schema.columns else saved.get(fold(name), name) for name in data.X]
+    X = schema.align(data.X.set_axis(names, axis=1))
+    if data.schema is None:
+        return replace(data, X=X[schema.names])
+    renamed = dict(zip(data.schema.align(data.X).columns, X.columns, strict=True))
+    columns = {renamed[name]: values for name, values in data.schema.columns.items()}
+    declared = replace(data.schema, columns=columns, ordered=[renamed[name] for name in data.schema.ordered])
+    return replace(data, X=X[schema.names], schema=declared)

@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-ENV := $(VENV)/installed
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# Figures need only the notebooks extra. The other tools are installed when a target asks for them.
+ENV := $(VENV)/has-notebooks
+DEV := $(VENV)/has-dev
+PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 
 NOTEBOOKS := $(sort $(wildcard notebooks/[0-9][0-9]_*.ipynb))
 STAMPS := $(NOTEBOOKS:notebooks/%.ipynb=build/stamps/%)
@@ -19,10 +21,10 @@ help: ## List these targets
 
 figures: $(STAMPS) ## Regenerate figures/ through papermill: only what has changed
 
-test: $(ENV) ## Run the tests, which execute every notebook on the quick profile
+test: $(DEV) ## Run the tests, which execute every notebook on the quick profile
 	$(BIN)/python -m pytest -n 2 --dist loadfile
 
-lint: $(ENV) ## Run ruff on all code and notebooks, and mypy on the source
+lint: $(DEV) ## Run ruff on all code and notebooks, and mypy on the source
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -38,10 +40,10 @@ check: $(ENV) ## Regenerate every table in build/check, and compare it with figu
 html: figures ## Export the executed notebooks to build/html
 	$(BIN)/python scripts/export_html.py build/executed build/html
 
-coursework: $(ENV) ## Write the students' copies to build/coursework
+coursework: $(DEV) ## Write the students' copies to build/coursework
 	$(BIN)/python scripts/coursework.py release
 
-bench: $(ENV) ## Time the library beside its peers
+bench: $(DEV) ## Time the library beside its peers
 	$(BIN)/python tests/benchmarks/bench_library.py
 	$(BIN)/python tests/benchmarks/bench_commands.py
 
@@ -51,8 +53,12 @@ clean: ## Remove build/
 $(ENV): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("predbounds needs Python 3.11 or later: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv $(VENV)
+	$(PIP) --editable '.[notebooks]'
+	@touch $@
+
+$(DEV): $(ENV)
 	$(PIP) --editable '.[dev]'
-	touch $@
+	@touch $@
 
 build/stamps/%: notebooks/%.ipynb $(SOURCES) $(ENV)
 	@mkdir -p $(@D) && rm -f $@

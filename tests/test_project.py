@@ -82,7 +82,8 @@ def test_a_wheel_built_from_the_sdist_carries_its_data_and_notebooks(tmp_path):
     subprocess.run([sys.executable, "-m", "zipfile", "--extract", *tmp_path.glob("*.whl"), tmp_path], check=True)
     script = (
         "import predbounds as pb; from predbounds.cli.notebooks import select;"
-        "print(len(pb.load_dataset('votes')), len(pb.load_published('later_svm')), *(n.path for n in select([])), sep='\\n')"
+        "print(len(pb.load_dataset('votes')), len(pb.load_published('later_svm')),"
+        " *(n.path for n in select([])), sep='\\n')"
     )
     rows, published, *notebooks = subprocess.check_output(
         [sys.executable, "-c", script], cwd=tmp_path, text=True

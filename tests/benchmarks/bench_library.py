@@ -72,7 +72,8 @@ def trees():
             partial(peer.fit, data.X, data.y),
             1.5,
         )
-    small, large = (pb.synthetic_dataset(rows, 12, noise=0.1, random_state=0) for rows in (20_000, 200_000))
+    # With this many columns no two rows are alike, so the unpruned tree grows with the rows.
+    small, large = (pb.synthetic_dataset(rows, 30, noise=0.1, random_state=0) for rows in (20_000, 200_000))
     race("ID3 on 200,000 noisy rows / on 20,000", id3(large), id3(small), 12, repeat=3)
     report("its peak memory, likewise", peak_memory(id3(large)) / peak_memory(id3(small)), 12)
     rng = np.random.default_rng(0)

@@ -76,6 +76,6 @@ def newton(step: Callable[[Floats], Floats], t: Floats) -> Floats:
     for _ in range(200):
         move = step(t)
         t = t - move
-        if not (np.abs(move) > 1e-13).any():
+        if not (np.abs(move) > 1e-10).any():
             break
     return t

@@ -115,10 +115,10 @@ def best_mu(gamma: Floats, nats: Callable[[Floats], Floats], method: str, larges
         return relaxed_upper(ndtr(-mu[:, None] * margins).mean(axis=1), nats(mu) / m, method)
 
     # Beyond this range KL/m exceeds 18 nats. The wide scan needs only a sketch of the margins.
-    grid = np.linspace(math.log(0.02), math.log(largest + 6 * math.sqrt(m) + 10), 40)
+    grid = np.linspace(math.log(0.02), math.log(largest + 6 * math.sqrt(m) + 10), 32)
     step = m // 2000 + 1
     centre = grid[bounds(grid, np.sort(gamma)[step // 2 :: step]).argmin()]
-    grid = centre + (grid[1] - grid[0]) * np.linspace(-1.2, 1.2, 17)
+    grid = centre + (grid[1] - grid[0]) * np.linspace(-1.2, 1.2, 15)
     values = bounds(grid, gamma)
     i = int(values.argmin())
     if 0 < i < len(grid) - 1 and (bend := values[i - 1] - 2 * values[i] + values[i + 1]) > 0:  # a parabola's vertex

@@ -21,6 +21,9 @@ def grow(columns: Sequence[np.ndarray], sizes: Sequence[int], labels: np.ndarray
     counts = np.arange(len(rows) + 1)
     n_log_n = np.rint(xlogy(counts, counts) * _UNIT).astype(np.int64)
     ranked = {j: np.unique(columns[j], return_inverse=True) for j, size in enumerate(sizes) if size == 0}
+    columns = [
+        c.astype(np.int8) if 0 < size < 128 else c for c, size in zip(columns, sizes, strict=True)
+    ]  # for the cache
     nodes: list[Node] = [Leaf(0)]
     children: dict[int, range] = {}
     ids, at = (

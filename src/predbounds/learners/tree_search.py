@@ -48,7 +48,9 @@ class Region:
 
 class TreeSearch:
     def __init__(self, sample: Sample, effort: float) -> None:
-        self.sample, self.budget, self.work = sample, effort * _BUDGET, 0
+        self.sample, self.work = sample, 0
+        # A large table needs more: enough to read it about a hundred times.
+        self.budget = effort * max(_BUDGET, 12 * len(sample.counted) * (len(sample.columns) + 8))
         self.classes = len(sample.schema.classes)
         self.rows = sample.counted[sample.labels[sample.counted] < self.classes]
         self.unlisted = len(sample.counted) - len(self.rows)  # errors whatever the tree

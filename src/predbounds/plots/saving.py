@@ -21,13 +21,13 @@ def save(
     output_dir: str | os.PathLike[str] = "output",
     formats: Sequence[str] = ("png", "csv"),
 ) -> Figure | None:
-    """Write the figure as "png" or "pdf" and the table as "csv" or "tex". Returns the figure, to show it."""
+    """Write the table as CSV, and whichever of "png", "pdf" and "tex" `formats` lists. Returns the figure."""
     wanted = [formats] if isinstance(formats, str) else formats
     kinds = [check_option("formats", kind, ("png", "pdf", "csv", "tex")) for kind in wanted]
     if any(table.index.names):
         table = table.reset_index()
     Path(output_dir).mkdir(parents=True, exist_ok=True)
-    for kind in kinds:
+    for kind in dict.fromkeys([*kinds, "csv"]):
         if figure is None and kind in ("png", "pdf"):
             continue
         with whole_file(Path(output_dir, f"{name}.{kind}")) as draft:

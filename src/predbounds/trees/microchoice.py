@@ -42,12 +42,15 @@ def node_costs(
             )
         return column_bits, class_bits
 
-    sizes = schema.sizes
-    state = {0: (_splittable(schema), 0, 1)}  # available columns, depth, and how many leaves the node stands for
+    sizes, splittable = schema.sizes, _splittable(schema)
+    state = {0: (splittable, 0, 1)}  # available columns, depth, and how many leaves the node stands for
     as_leaf, as_it_stands = [], []
     for i, node in enumerate(nodes):
         available, depth, copies = state.pop(i)
-        column_bits, class_bits = lengths(available, depth)
+        # The uniform code looks only at how many columns are left, so most nodes can share an answer.
+        column_bits, class_bits = (
+            lengths(splittable[: len(available)], 0) if code is uniform else lengths(available, depth)
+        )
         as_leaf.append(copies * class_bits[labels[i]])
         if isinstance(node, Leaf):
             as_it_stands.append(as_leaf[-1])
@@ -58,11 +61,12 @@ def node_costs(
             or (isinstance(node, ValueSplit) and max(map(len, node.groups)) > 1)
         ):
             raise ValueError("The tree makes a split that the microchoice code cannot describe.")
-        bits, remaining = column_bits[available.index(node.column)], 1
+        position = available.index(node.column)
+        bits, remaining = column_bits[position], 1
         if isinstance(node, ThresholdSplit):
             bits += threshold_bits(node.threshold)
         else:
-            available = tuple(j for j in available if j != node.column)
+            available = available[:position] + available[position + 1 :]
             remaining = sizes[node.column] - len(node.groups)
         as_it_stands.append(bits)
         state.update(dict.fromkeys(children[i], (available, depth + 1, 1)))

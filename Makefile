@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # Figures need only the notebooks extra. The other tools are installed when a target asks for them.
 ENV := $(VENV)/has-notebooks
 DEV := $(VENV)/has-dev
-PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 NOTEBOOKS := $(sort $(wildcard notebooks/[0-9][0-9]_*.ipynb))
 STAMPS := $(NOTEBOOKS:notebooks/%.ipynb=build/stamps/%)

@@ -37,6 +37,7 @@ def export(executed: Path, out: Path) -> None:
             if cell.cell_type == "code":
                 cell.outputs = [output for output in cell.outputs if not _is_transient(output)]
         page, _ = exporter.from_notebook_node(notebook, {"metadata": {"name": title}})
+        page = page.replace("</head>", "<style>main { max-width: 76em; margin: auto }</style></head>", 1)
         (out / f"{path.stem}.html").write_text(page, encoding="utf-8")
         links.append(f'<li><a href="{path.stem}.html">{html.escape(title)}</a></li>')
     (out / "index.html").write_text(INDEX.format(links="\n".join(links)), encoding="utf-8")

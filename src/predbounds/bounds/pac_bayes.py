@@ -83,9 +83,7 @@ def gaussian_process_bound(
 
     `margins` are y·mean(x)/sd(x) under the latent posterior, and `kl` is its divergence from the prior.
     """
-    z = check_numbers("margins", margins, -math.inf)
-    if z.ndim != 1 or not len(z):
-        raise ValueError(f"margins must list one margin for each example, not have shape {z.shape}.")
+    z = _one_for_each_example(check_numbers("margins", margins, -math.inf))
     general = pac_bayes_bound(stochastic_error(z), len(z), kl=kl, delta=delta, tried=tried, method=method)
     return replace(general, theorem="Gaussian process")
 
@@ -126,10 +124,14 @@ def best_mu(gamma: Floats, nats: Callable[[Floats], Floats], method: str, larges
     return math.exp(grid[i])
 
 
+def _one_for_each_example(margins: np.ndarray) -> np.ndarray:
+    if margins.ndim != 1 or not len(margins):
+        raise ValueError(f"margins must list one margin for each example, not have shape {margins.shape}.")
+    return margins
+
+
 def _check_margins(margins: ArrayLike) -> Floats:
-    values = np.asarray(margins)
-    if values.ndim != 1 or not len(values):
-        raise ValueError(f"margins must list one margin for each example, not have shape {values.shape}.")
+    values = _one_for_each_example(np.asarray(margins))
     always_wrong = values == -np.inf
     gamma = check_numbers("margins", values[~always_wrong], -math.inf)
     if (np.abs(gamma) > 1 + 1e-9).any():

@@ -15,7 +15,7 @@ from .binary import GaussianPosteriorClassifier
 from .inputs import draw_seed
 from .kernels import Features, mean_squared_distance
 
-_WIDTHS = (1 / 3, 1, 3)  # as for MarginSVC
+_WIDTHS = (1 / 3, 1, 3)  # gamma × the mean squared distance between set-aside rows
 _AMPLITUDES = (3, 30)
 _TRAINING_ROWS = 1000  # fitting costs their cube. The bound still counts every row.
 

@@ -39,12 +39,12 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         return frame, labels
 
     def _read_features(self, X: Any, *, reset: bool = False, y: Any = "no_validation") -> pd.DataFrame:
-        if not reset:
-            check_is_fitted(self, "certificate_")
         if reset:
             self._columns = list(X.columns) if isinstance(X, pd.DataFrame) else []
-        elif isinstance(X, pd.DataFrame) and Counter(X.columns) == Counter(self._columns):
-            X = X[self._columns]
+        else:
+            check_is_fitted(self, "certificate_")
+            if isinstance(X, pd.DataFrame) and Counter(X.columns) == Counter(self._columns):
+                X = X[self._columns]
         if isinstance(X, list | tuple):
             X = np.array(X, dtype=object)  # NumPy would turn a mixed row's numbers into text
         if not hasattr(X, "columns") or 0 in X.shape:

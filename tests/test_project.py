@@ -21,7 +21,9 @@ PACKAGE = ROOT / "src/predbounds"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 LAYERS = [
     {"bounds"},
+    {"reading"},
     {"datasets"},
+    {"validity"},
     {"trees", "scoring"},
     {"protocols"},
     {"learners"},
@@ -62,6 +64,7 @@ def test_every_spelling_of_an_import_is_seen(line):
 def test_imports_run_one_way():
     level = {name: i for i, layer in enumerate(LAYERS) for name in layer}
     level |= {path.stem: -1 for path in PACKAGE.glob("_[a-z]*.py")}  # shared helpers, below every layer
+    level |= {"_messages": -3, "_checks": -2}
     level["the whole package"] = level["cli"] - 0.5  # it offers every layer but the command line
     for path in set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("__*__.py")):
         own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
@@ -89,7 +92,8 @@ def signatures():
         parameters = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
         return f"{name}{inspect.Signature(parameters)}"
 
-    yield from (describe(name, getattr(pb, name)) for name in pb.__all__ if name not in ("plots", "RejectedClaim"))
+    plain = ("plots", "RejectedClaim", "ValidityError", "ValidityWarning", "ReadingNote")
+    yield from (describe(name, getattr(pb, name)) for name in pb.__all__ if name not in plain)
     yield from (describe(f"plots.{name}", getattr(pb.plots, name)) for name in pb.plots.__all__)
 
 

@@ -20,7 +20,7 @@ PUBLIC |= {f"plots.{name}": getattr(pb.plots, name) for name in pb.plots.__all__
 def test_help_gives_the_arguments_and_the_result(name):
     thing = PUBLIC[name]
     text = inspect.cleandoc(thing.__doc__)
-    if thing is not pb.RejectedClaim:
+    if thing not in (pb.RejectedClaim, pb.ValidityError, pb.ValidityWarning, pb.ReadingNote):
         described = re.findall(r"\w+", " ".join(re.findall(r"^(\w[\w, ]*) :", text, re.M)))
         assert set(inspect.signature(thing).parameters) <= set(described)
     if inspect.isfunction(thing) and thing is not pb.save_certificate:

@@ -1,5 +1,9 @@
 # The public names. lazy_loader reads this file, and so do type checkers, for which "as" marks an export.
 from . import plots as plots
+from ._messages import ReadingNote as ReadingNote
+from ._messages import ValidityWarning as ValidityWarning
+from ._trust import ValidityError as ValidityError
+from ._trust import trust as trust
 from .bounds.binomial import binomial_lower as binomial_lower
 from .bounds.binomial import binomial_upper as binomial_upper
 from .bounds.certificate import Certificate as Certificate
@@ -26,7 +30,6 @@ from .bounds.validation import nearest_neighbor_bound as nearest_neighbor_bound
 from .bounds.validation import progressive_bound as progressive_bound
 from .datasets.dataset import Dataset as Dataset
 from .datasets.loading import load_dataset as load_dataset
-from .datasets.reader import read_table as read_table
 from .datasets.schema import Schema as Schema
 from .datasets.shipped import list_datasets as list_datasets
 from .datasets.shipped import load_published as load_published
@@ -52,6 +55,7 @@ from .protocols.refit import holdout_and_refit as holdout_and_refit
 from .protocols.splitting import Certified as Certified
 from .protocols.validation import k_fold as k_fold
 from .protocols.validation import progressive_validation as progressive_validation
+from .reading.reader import read_table as read_table
 from .scoring import Comparison as Comparison
 from .scoring import PairedTest as PairedTest
 from .scoring import compare as compare

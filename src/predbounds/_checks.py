@@ -1,13 +1,14 @@
 """Argument checks for the whole library. Each error names the argument and the fix."""
 
 import math
-import warnings
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._messages import option, suspect
 
 Floats = NDArray[np.float64]
 
@@ -81,10 +82,9 @@ def check_delta(delta: Any) -> float:
             f"delta ({value:g}) must be in (0, 1]. It is the failure probability: 0.05 for 95% confidence."
         )
     if value > 0.5:
-        warnings.warn(
+        suspect(
             f"delta ({value:g}) is the failure probability, not the confidence. "
-            f"For {value:.0%} confidence pass delta={1 - value:.6g}.",
-            stacklevel=3,
+            f"For {value:.0%} confidence pass {option('delta', round(1 - value, 9))}."
         )
     return value
 

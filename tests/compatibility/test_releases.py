@@ -18,6 +18,7 @@ from predbounds.cli import main
 
 RELEASES = [path.parent for path in Path(__file__).parent.glob("*/program.py")]
 ROOT = Path(pb.__file__).parents[2]
+PLAIN = ("RejectedClaim", "ValidityError", "ValidityWarning", "ReadingNote")  # exceptions with no signature
 # A later release may warn where an earlier one kept quiet.
 pytestmark = [
     pytest.mark.filterwarnings("ignore::UserWarning"),
@@ -50,7 +51,7 @@ def surface():
         (cell,) = [c for c in json.loads(path.read_bytes())["cells"] if "parameters" in c["metadata"].get("tags", ())]
         notebooks[path.stem] = re.findall(r"^(\w+) =", "".join(cell["source"]), re.M)
     return {
-        "signatures": {name: parameters(thing) for name, thing in named.items() if name != "RejectedClaim"},
+        "signatures": {name: parameters(thing) for name, thing in named.items() if name not in PLAIN},
         "targets": re.findall(r"^([a-z]+):", (ROOT / "Makefile").read_text(), re.M),
         "notebooks": notebooks,
         "figures": sorted(path.name for path in ROOT.glob("figures/[0-9]*")),

@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 import predbounds as pb
-from predbounds.datasets import source
+from predbounds.reading import source
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"
 CLEAN = "pet,weight,class\nchat,0.5,yes\nchèvre,1250.5,no\nbig dog,-3,yes\nchat,12,no\n"

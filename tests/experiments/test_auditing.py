@@ -8,7 +8,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import predbounds as pb
-from predbounds.datasets.doubts import doubt_rows
+from predbounds.validity.rows import doubt_rows
 
 NOISY = pb.synthetic_dataset(500, 6, noise=0.1, random_state=0)
 NUMERIC = pb.synthetic_dataset(500, 2, noise=0.05, numeric=True, random_state=0)

@@ -61,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import predbounds as pb
 
-    from ..datasets.doubts import doubt_rows, rows_already_checked
+    from ..validity.rows import doubt_rows, rows_already_checked
 
     if args.seed is not None and not 0 <= args.seed < 2**32:
         raise ValueError(f"--seed ({args.seed}) must be between 0 and {2**32 - 1}.")
@@ -148,8 +148,8 @@ def _report_inputs_as_notes(data: Dataset, schema: Schema) -> None:
 def _inputs(data: Dataset, learner: Any) -> list[str]:
     """The target, and how the learner typed each column."""
     from .._words import counted, some
-    from ..datasets import cells
     from ..datasets.schema import NUMERIC
+    from ..reading import cells
 
     schema = learner.schema_
 

@@ -4,6 +4,8 @@ import argparse
 import re
 from typing import Any
 
+from .._trust import TRUSTED
+
 _READER_OPTIONS = ("sep", "header", "skip_lines", "decimal", "encoding", "sheet")
 
 
@@ -44,6 +46,18 @@ def add_tried(parser: argparse.ArgumentParser, meaning: str) -> None:
         default=1,
         metavar="N",
         help=f"{meaning}; widens the bound to allow for that choice (default: 1)",
+    )
+
+
+def add_trust(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--trust",
+        metavar="SIGN",
+        nargs="+",
+        action="extend",
+        default=[],
+        choices=TRUSTED,
+        help=f"overrule a refusal, and list that among the certificate's assumptions: {', '.join(TRUSTED)}",
     )
 
 

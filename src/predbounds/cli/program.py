@@ -7,9 +7,12 @@ import sys
 import textwrap
 import warnings
 from collections.abc import Sequence
+from contextvars import copy_context
 from typing import NoReturn
 
 from .. import __version__
+from .._messages import in_command
+from .._trust import trust
 from . import bound, certify, plan, reproduce, score, verify
 from .output import BAD_INPUT, tell
 
@@ -58,7 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' labels, on a console that lacks them
     try:
-        status = _run_with_notes(argv)
+        status = copy_context().run(_run_with_notes, argv)
         sys.stdout.flush()
         return status
     except SystemExit as stop:  # --help and --version
@@ -78,6 +81,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run_with_notes(argv: Sequence[str] | None) -> int:
+    in_command.set(True)
     told = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
@@ -89,4 +93,5 @@ def _run_with_notes(argv: Sequence[str] | None) -> int:
         warnings.simplefilter("always", UserWarning)
         warnings.showwarning = show
         args = _parser().parse_args(argv)
-        return args.run(args)
+        with trust(*getattr(args, "trust", ())):
+            return args.run(args)

@@ -93,7 +93,7 @@ def _check(args: argparse.Namespace) -> None:
     given = [flag for flag in (args.predicted, args.correct, args.loss, args.credit) if flag is not None]
     if len(given) != 1 or (args.truth is None) != (args.predicted is None):
         from .._words import some
-        from ..datasets.reader import read_cells
+        from ..reading.reader import read_cells
 
         columns = list(read_cells(args.file, **options.reader_options(args)).table)
         raise ValueError(
@@ -114,7 +114,7 @@ def _check(args: argparse.Namespace) -> None:
 
 def _read(args: argparse.Namespace) -> pd.DataFrame:
     """Every column, since any may show that examples repeat. Labels keep their spelling."""
-    from ..datasets.reader import read_cells
+    from ..reading.reader import read_cells
 
     marks = args.predicted or args.correct or []
     labels = [name for name in (args.truth, *marks, args.by, args.cluster) if name is not None]
@@ -123,7 +123,7 @@ def _read(args: argparse.Namespace) -> pd.DataFrame:
 
 
 def _score(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Comparison]:
-    from ..datasets.names import find_column
+    from ..reading.names import find_column
     from ..scoring.certificates import certify_mistakes
     from ..scoring.groups import clusters_of, groups_of
     from ..scoring.losses import certify_losses, read_losses

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from .._words import some
     from ..datasets.loading import load_dataset
-    from ..datasets.names import fold
+    from ..reading.names import fold
     from ..trees.saved import RejectedClaim, load_certificate, verify
 
     saved = load_certificate(args.file)

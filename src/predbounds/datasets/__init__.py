@@ -1,1 +1,1 @@
-"""Schemas, the shipped data sets, and the reader for users' files."""
+"""Labelled tables, their schemas, the rule for labels, and the shipped data sets."""

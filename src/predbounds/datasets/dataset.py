@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .._checks import check_count
-from . import cells
-from .doubts import table_seed
-from .names import is_id_name
+from ..reading import cells
+from ..reading.names import is_id_name
+from .hashing import table_seed
 from .schema import Schema, as_frame
 
 

@@ -17,8 +17,9 @@ import pandas as pd
 
 from .._gaps import GAP_LABELS
 from .._words import counted
-from . import cells
-from .names import fold
+from ..reading import cells
+from ..reading.cells import where
+from ..reading.names import fold
 
 _MANY_CLASSES = 20
 _POINT_OR_EXPONENT = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*|\.\d+[eE][+-]?\d\d?)")
@@ -203,10 +204,3 @@ def lookalikes(names: Iterable[str]) -> tuple[str, str] | None:
         if (other := seen.setdefault(loosely(name), name)) != name:
             return other, name
     return None
-
-
-def where(column: pd.Series, position: Any) -> str:
-    """A row as its owner knows it: by its line if it came from a file, and else by its position."""
-    if column.index.name in ("line", "record"):
-        return f"{column.index.name} {column.index[position]}"
-    return f"position {position}"

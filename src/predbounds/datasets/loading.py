@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._messages import note
 from .._words import some
-from . import cells
+from ..reading import cells
+from ..reading.names import find_column, fold
+from ..reading.reader import read_cells, typed_columns
 from .dataset import Dataset
 from .labels import check_classes, lookalikes, one_spelling, true_labels
-from .names import find_column, fold
-from .reader import read_cells, typed_columns
 from .schema import NUMERIC, Schema
 from .shipped import load_shipped, manifest
-from .source import note
 
 _TARGET_NAMES = ("class", "label", "target")
 

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from .._checks import check_option
-from . import cells
-
-NUMERIC = "numeric"
+from ..reading import cells
+from ..reading.cells import NUMERIC as NUMERIC
 
 CLOSED = "The schema's lists of values and classes are complete, and were fixed before the sample."
 OPEN = "The schema was inferred from rows that were set aside at random and not counted."

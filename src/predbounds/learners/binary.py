@@ -10,9 +10,9 @@ from sklearn.utils import Tags
 from .._checks import Floats
 from ..bounds.certificate import FEATURES_FIXED, IID, STOCHASTIC, TWO_CLASSES, candidates_fixed
 from ..bounds.margin import stochastic_error
-from ..datasets import cells
 from ..datasets.schema import Schema
 from ..protocols.inputs import read_labels
+from ..reading import cells
 from .table import TableClassifier
 
 SHAPED_APART = "The prior, its kernel and its scaling were fixed in advance or learned on set-aside rows."

@@ -12,9 +12,9 @@ import numpy as np
 
 from .._checks import check_count, check_option
 from ..bounds.classes import finite_class_bound, shell_bound, vc_bound
-from ..datasets import cells
 from ..datasets.schema import CLOSED, Schema
 from ..protocols.inputs import Seed
+from ..reading import cells
 from .binary import BinaryClassifier
 
 _LARGEST_CLASS = 20_000_000

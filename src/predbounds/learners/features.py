@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from .._checks import Floats
-from ..datasets import cells
 from ..datasets.schema import NUMERIC, Schema
+from ..reading import cells
 
 LARGEST = 1e6  # any feature is cut off here, so that a kernel keeps its digits
 

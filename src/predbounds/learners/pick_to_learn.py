@@ -16,12 +16,12 @@ from tqdm import tqdm
 from .._checks import check_delta, check_set_aside, check_tried
 from ..bounds.certificate import FEATURES_FIXED, IID, candidates_fixed
 from ..bounds.pick_to_learn import pick_to_learn_bound
-from ..datasets.doubts import doubt_lists, doubt_rows
 from ..datasets.schema import Schema, draw_set_aside, open_schema
-from ..protocols.foreknowledge import doubt_columns, trained_part
 from ..protocols.inputs import Seed, read_labels, seed_for_rows
 from ..protocols.picking import Model, Round, most_rounds, rounds
 from ..protocols.splitting import labelled_rows, take
+from ..validity.estimators import doubt_columns, trained_part
+from ..validity.rows import doubt_lists, doubt_rows
 from .table import TableClassifier
 from .table_svm import Encoder, TableSVM
 

@@ -11,9 +11,9 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..bounds.certificate import Certificate
-from ..datasets.doubts import column_of_rare_values, doubt_lists, doubt_rows
 from ..datasets.schema import Schema, as_frame
 from ..protocols.inputs import Seed, read_labels, seed_for_rows
+from ..validity.rows import column_of_rare_values, doubt_lists, doubt_rows
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):

@@ -10,8 +10,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from .._checks import Floats
-from ..datasets import cells
 from ..datasets.schema import NUMERIC, Schema
+from ..reading import cells
 from .features import Features, mean_squared_distance
 
 _BLOCK = 2**19  # numbers held at once while predicting

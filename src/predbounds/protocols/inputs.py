@@ -11,9 +11,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import column_or_1d
 
 from .._checks import check_count
-from ..datasets import cells, labels
-from ..datasets.doubts import salt_if_sorted
-from .foreknowledge import trained_part
+from ..datasets import labels
+from ..reading import cells
+from ..validity.estimators import trained_part
+from ..validity.rows import salt_if_sorted
 
 Seed = int | np.integer | np.random.Generator | np.random.RandomState | None
 

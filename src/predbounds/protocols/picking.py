@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.dummy import DummyClassifier
 
 from .._checks import Floats
-from ..datasets import cells
+from ..reading import cells
 from .splitting import fit_on, take
 
 _GROWTH = 16  # a round picks 1 + (rows picked so far) // 16, so that the rounds grow like ln m

@@ -10,8 +10,8 @@ from sklearn.utils import indexable
 from .._checks import check_delta, check_tried
 from .._words import some
 from ..bounds.refit import refit_bound
-from ..datasets.doubts import doubt_unlabelled
 from ..datasets.labels import wrong_rows
+from ..validity.rows import doubt_unlabelled
 from .inputs import Seed
 from .splitting import Certified, count_errors, fit_on, predictions, rows_to_split, split_rows, take
 

@@ -12,10 +12,10 @@ from sklearn.utils import get_tags, indexable
 
 from .._checks import check_number
 from ..bounds.certificate import Certificate
-from ..datasets.doubts import column_of_rare_values, doubt_rows, rows_already_checked
 from ..datasets.labels import wrong_rows
 from ..datasets.schema import Schema
-from .foreknowledge import doubt_categories
+from ..validity.estimators import doubt_categories
+from ..validity.rows import column_of_rare_values, doubt_rows, rows_already_checked
 from .inputs import read_labels, seed_for_rows, seeded_clone
 
 

@@ -10,9 +10,10 @@ import pandas as pd
 
 from .._words import counted
 from ..bounds._draws import warn_of_lookalikes
-from ..datasets import cells
-from ..datasets.labels import label, where
-from ..datasets.names import fold, is_id_name
+from ..datasets.labels import label
+from ..reading import cells
+from ..reading.cells import where
+from ..reading.names import fold, is_id_name
 
 _NAMES_AN_EXAMPLE = re.compile(r"(.*[\W_])?(question|prompt|problem|query|item|example|patient|image|file(name)?)")
 _FEWEST_EXAMPLES = 3  # a column with fewer values is a flag or a setting

@@ -8,8 +8,9 @@ import pandas as pd
 from .._gaps import names_no_cluster
 from .._words import counted
 from ..bounds._draws import warn_of_lookalikes
-from ..datasets import cells
-from ..datasets.labels import labelled, where
+from ..datasets.labels import labelled
+from ..reading import cells
+from ..reading.cells import where
 
 MAX_GROUPS = 10_000
 IID_IN_GROUP = "The group's examples are independent draws from what the classifier will face in that group."

@@ -13,8 +13,8 @@ from .._words import counted
 from ..bounds.certificate import IID, candidates_fixed
 from ..bounds.losses import DRAWN_WHOLE, IID_CLUSTERS, LOSS_FIXED, loss_bound
 from ..bounds.test_set import UNSEEN
-from ..datasets import cells
 from ..datasets.labels import where
+from ..reading import cells
 from .certificates import Comparison
 from .examples import check_ids
 from .groups import BY_GROUP, GROUPING_FIXED, GROUPS_COMPLETE, Groups

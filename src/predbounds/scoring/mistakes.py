@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from .._words import counted, some
-from ..datasets import cells
 from ..datasets.labels import (
     Labels,
     as_column,
@@ -22,6 +21,7 @@ from ..datasets.labels import (
     true_labels,
     where,
 )
+from ..reading import cells
 
 _RIGHT = (1, "true", "t", "yes", "y", "correct", "c", "right", "pass", "passed")
 _WRONG = (0, "false", "f", "no", "n", "incorrect", "i", "wrong", "fail", "failed")

@@ -20,12 +20,12 @@ from .._checks import check_count
 from .._files import whole_file
 from .._words import some
 from ..bounds.certificate import Certificate
-from ..datasets import cells
 from ..datasets.dataset import Dataset
-from ..datasets.doubts import doubt_lists, doubt_rows
 from ..datasets.loading import load_dataset, with_listed_errors
-from ..datasets.names import fold
 from ..datasets.schema import NUMERIC, Schema, draw_set_aside, open_schema
+from ..reading import cells
+from ..reading.names import fold
+from ..validity.rows import doubt_lists, doubt_rows
 from .claim import certify_tree
 from .tree import Tree
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .._checks import check_number, check_option
-from ..datasets import cells
 from ..datasets.schema import NUMERIC, Schema, as_frame
+from ..reading import cells
 from . import microchoice, subsets
 from .arithmetic import Counter, Reader, Writer
 from .nodes import Leaf, Node, ThresholdSplit, ValueSplit, children_of, route

@@ -18,8 +18,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._checks import Floats, check_number
 from ..._words import some
-from ...datasets.doubts import doubt_rows
 from ...datasets.labels import read_labels, wrong_rows
+from ...validity.rows import doubt_rows
 from .kernels import BLOCK
 
 _FARTHEST = 1e4  # gamma·‖x‖², past which ‖a‖² − 2a·b + ‖b‖² keeps too few digits of a distance

@@ -24,8 +24,8 @@ from ..._checks import (
 from ...bounds.certificate import Certificate
 from ...bounds.pac_bayes import METHODS
 from ...bounds.test_set import test_set_bound
-from ...datasets import cells
 from ...datasets.schema import NUMERIC, Schema, draw_set_aside, open_schema
+from ...reading import cells
 from ..features import LARGEST, Features, mean_squared_distance
 from .kernels import SHAPING_ROWS, Kernel, Points, Weights
 from .posterior import CountedRows, Posterior, Refiner, fit_svm

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..._checks import Floats, check_delta, check_tried
 from ...bounds._tails import invert_tail
-from ...datasets import cells
 from ...datasets.schema import Schema, draw_set_aside, open_schema
+from ...reading import cells
 from ...trees.claim import certify_tree
 from ...trees.tree import Tree
 from ..table import TableClassifier

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._messages import note
 from .._words import counted
 from .layout import check_not_orange, find_table, first_rows, guess_separator
 from .names import fold
-from .source import MAX_BYTES, check_size, note
+from .source import MAX_BYTES, check_size
 
 # Every cell and line as it is written. In chunks, pandas would miss a long row that starts a chunk.
 _VERBATIM = {"na_filter": False, "skipinitialspace": True, "skip_blank_lines": False, "low_memory": False}

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .source import check_size, note
+from .._messages import note
+from .source import check_size
 
 # Numbers keep their spelling, so that the same rules type every format.
 _JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda c: "" if c == "NaN" else c)

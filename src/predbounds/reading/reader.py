@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .._checks import check_count, check_option
+from .._messages import note
 from .._words import some
 from . import cells
+from .cells import NUMERIC
 from .delimited import read_delimited
 from .formats import read_arff, read_libsvm, sheet_as_csv
 from .names import find_column
 from .numerals import as_text, respelt, typed
 from .records import read_json, read_parquet
-from .schema import NUMERIC
-from .source import ZIP, decode, note, read_bytes
+from .source import ZIP, decode, read_bytes
 
 _JSON = re.compile(r'\s*((//|#).*\n\s*)*+((\[\s*)*+\{\s*["\'}]|\[\s*\[)')
 _ARFF = re.compile(r"(?i)\s*(%.*\n\s*)*+@relation\b")

@@ -10,11 +10,12 @@ import arff
 import numpy as np
 import pandas as pd
 
+from .._messages import note
 from .._words import counted, some
 from . import cells
+from .cells import NUMERIC
 from .names import fold
-from .schema import NUMERIC
-from .source import check_size, note
+from .source import check_size
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 _WORD = rf"(?:{_QUOTED}|[^\s,{{}}]++)"

@@ -7,10 +7,10 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from .._messages import note
 from .._words import counted, some
 from . import cells
-from .labels import where
-from .source import note
+from .cells import where
 
 _SPELLING = r"[+-]?(\d*|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)([{mark}]\d+)?(?<=\d)([eE][+-]?\d+)?"
 _SPELT_WITH = {mark: re.compile(_SPELLING.format(mark=mark, group=group)) for mark, group in (".,", ",.")}

@@ -5,7 +5,6 @@ import os
 import re
 import sys
 import unicodedata
-import warnings
 import zipfile
 from pathlib import Path
 from typing import IO
@@ -13,6 +12,8 @@ from typing import IO
 import chardet
 import numpy as np
 from xopen import xopen
+
+from .._messages import note
 
 MAX_BYTES = 2**30
 MAX_ROWS = 10_000_000
@@ -23,11 +24,6 @@ ZIP = b"PK\x03\x04"  # a workbook is one too
 # The last gives every byte a letter, so that distinct labels stay distinct.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "iso8859-1"]
 _NOT_TABLES = {b"%PDF": "a PDF file", b"<!DOCTYPE": "a web page", b"version https://git-lfs": "a Git LFS pointer"}
-
-
-def note(message: str) -> None:
-    """Tell the user what the reader did. The commands print these on standard error."""
-    warnings.warn(message, stacklevel=2)
 
 
 def check_size(rows: int = 0, columns: int = 0, size: int = 0) -> None:

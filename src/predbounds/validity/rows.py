@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import cells
-from .schema import NUMERIC, Schema, as_frame
+from ..datasets.hashing import table_seed
+from ..datasets.schema import NUMERIC, Schema
+from ..reading import cells
 
 _checked = ContextVar("rows_already_checked", default=False)
 _MOST_COLUMNS = 256  # that the search for copies reads
@@ -104,24 +105,6 @@ def _overlap_is_beyond_chance(rows: np.ndarray, u: int) -> bool:
     seen = pairs(np.bincount(index[-u:], minlength=len(counts))[recurring])
     urn = np.append(sizes, len(rows) - sizes.sum())
     return all(pairs(rng.multivariate_hypergeometric(urn, u)[:-1]) < seen for _ in range(_DEALS))
-
-
-def table_seed(X: Any, y: Any) -> int:
-    """A seed that is repeatable, yet picks positions that owe nothing to the rows' order: a hash of the table.
-
-    It reads values and not their spelling, so the file's format, its names and its order of columns do not matter.
-    """
-    digests = []
-    for column in [*(column for _, column in as_frame(X).items()), pd.Series(y)]:
-        values, strays = cells.numbers(column)
-        if strays and np.isnan(values).mean() > 0.5:  # text counts by the order in which each value first appears
-            codes, found = cells.distinct(column)
-            words = pd.factorize(np.array([cells.text(cell) for cell in found], dtype=object)[codes])[0]
-            values = np.where(np.isnan(values), words, values)
-        # Single precision hides the last digit, in which parsers and spreadsheets differ.
-        rounded = np.nan_to_num(values, nan=-0.123).clip(-1e38, 1e38).astype("<f4") + np.float32(0)
-        digests.append(hashlib.sha256(rounded.tobytes()).digest())
-    return int.from_bytes(hashlib.sha256(b"".join(sorted(digests))).digest()[:4])
 
 
 def salt_if_sorted(X: Any, y: Any) -> int:

@@ -1,0 +1,62 @@
+"""Notes and warnings, which point at the caller's line and name options as the caller writes them."""
+
+import inspect
+import shlex
+import warnings
+from contextvars import ContextVar
+
+in_command = ContextVar("in_command", default=False)
+_NOT_CALLERS = ("predbounds", "sklearn", "joblib", "contextlib")
+
+
+class ValidityWarning(UserWarning):
+    """The bound may be too small. The evidence is too weak for a refusal, and the advice is safe to follow.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", pb.ValidityWarning)
+    ...     certificate = pb.test_set_bound(7, 250)
+    """
+
+
+class ReadingNote(UserWarning):
+    """How a file or a table was read, or what was done to keep its bound valid.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", pb.ReadingNote)
+    ...     data = pb.load_dataset("votes")
+    """
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the first line outside this library and those that call it back."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_CALLERS:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def note(message: str) -> None:
+    warn(message, ReadingNote)
+
+
+def suspect(message: str) -> None:
+    warn(message, ValidityWarning)
+
+
+def either(python: str, command: str) -> str:
+    """The words for whoever is calling."""
+    return command if in_command.get() else python
+
+
+def option(name: str, value: object = None) -> str:
+    """`skip_lines=2` to a program and `--skip-lines 2` to the command, or with no value just the name."""
+    flag = f"--{name.replace('_', '-')}"
+    return (
+        either(f"{name}=", flag) if value is None else either(f"{name}={value!r}", f"{flag} {shlex.quote(str(value))}")
+    )

@@ -1,0 +1,65 @@
+"""Refusing a certificate that the input shows to be false, and overruling that refusal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from ._checks import check_option
+from ._messages import either
+
+# Each kind of sign, and the assumption that a certificate gains when it is overruled.
+TRUSTED = {
+    "independence": "Any sign of copied, clustered or pooled rows is harmless (trusted: independence).",
+    "labels": "Labels and marks mean what they say, even those that look like gaps (trusted: labels).",
+    "columns": "No column, and no list of values, was made from the rows or their order (trusted: columns).",
+    "estimator": "No part of the estimator was fitted on these rows beforehand (trusted: estimator).",
+}
+_trusted: ContextVar[frozenset[str]] = ContextVar("trusted", default=frozenset())
+
+
+class ValidityError(ValueError):
+    """The input shows that the bound would be false. The message gives the evidence, the mend and how to overrule it.
+
+    Examples
+    --------
+    >>> issubclass(pb.ValidityError, ValueError)
+    True
+    """
+
+
+@contextmanager
+def trust(*signs: str) -> Iterator[None]:
+    """Overrule a ValidityError. Certificates made inside the block list what was trusted among their assumptions.
+
+    Parameters
+    ----------
+    signs : any of "independence", "labels", "columns" and "estimator". The error names the one that it needs.
+
+    Returns
+    -------
+    A context manager. It reaches the workers of `run` and `audit`.
+
+    Examples
+    --------
+    >>> with pb.trust("labels"):
+    ...     certificate = pb.test_set_bound(7, 250)
+    >>> certificate.assumptions[-1]
+    'Labels and marks mean what they say, even those that look like gaps (trusted: labels).'
+    """
+    token = _trusted.set(_trusted.get() | {check_option("sign", sign, TRUSTED) for sign in signs})
+    try:
+        yield
+    finally:
+        _trusted.reset(token)
+
+
+def trusted() -> tuple[str, ...]:
+    """The signs that are overruled here and now."""
+    return tuple(sign for sign in TRUSTED if sign in _trusted.get())
+
+
+def refuse(sign: str, evidence_and_mend: str) -> None:
+    """Raise ValidityError, unless this kind of sign is trusted."""
+    if sign not in _trusted.get():
+        overrule = either(f"run this inside `with pb.trust({sign!r}):`", f"add --trust {sign}")
+        raise ValidityError(f"{evidence_and_mend} If you know that this is harmless, {overrule}.")

@@ -29,7 +29,6 @@ from .bounds.validation import cross_validation_bound as cross_validation_bound
 from .bounds.validation import nearest_neighbor_bound as nearest_neighbor_bound
 from .bounds.validation import progressive_bound as progressive_bound
 from .datasets.dataset import Dataset as Dataset
-from .datasets.loading import load_dataset as load_dataset
 from .datasets.schema import Schema as Schema
 from .datasets.shipped import list_datasets as list_datasets
 from .datasets.shipped import load_published as load_published
@@ -67,5 +66,6 @@ from .trees.saved import load_certificate as load_certificate
 from .trees.saved import save_certificate as save_certificate
 from .trees.saved import verify as verify
 from .trees.tree import Tree as Tree
+from .validity.loading import load_dataset as load_dataset
 
 __version__: str

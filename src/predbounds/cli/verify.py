@@ -26,13 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from .._words import some
-    from ..datasets.loading import load_dataset
+    from ..datasets.loading import read_dataset
     from ..reading.names import fold
     from ..trees.saved import RejectedClaim, load_certificate, verify
 
     saved = load_certificate(args.file)
     target = saved.target if args.target is None else args.target
-    data = load_dataset(args.data, target=target, ignore=args.ignore, **options.reader_options(args))
+    data = read_dataset(args.data, target=target, ignore=args.ignore, **options.reader_options(args))
     try:
         certificate = verify(args.file, data)
     except RejectedClaim as rejection:

@@ -11,11 +11,11 @@ from .._checks import check_count, check_number
 from ..bounds.binomial import binomial_lower, binomial_upper
 from ..bounds.certificate import Certificate, bounds_a_loss
 from ..datasets.dataset import Dataset
-from ..datasets.loading import load_dataset
 from ..datasets.schema import Schema
 from ..protocols.inputs import Seed, draw_seed
 from ..protocols.splitting import count_errors
 from ..reading import cells
+from ..validity.loading import load_dataset
 from ..validity.rows import rows_already_checked
 from .jobs import each_job, unpack
 from .procedures import Procedure

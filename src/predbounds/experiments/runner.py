@@ -11,8 +11,8 @@ import pandas as pd
 
 from .._checks import check_count
 from ..datasets.dataset import Dataset
-from ..datasets.loading import load_dataset
 from ..protocols.splitting import Certified
+from ..validity.loading import load_dataset
 from .cache import each_kept_job
 from .jobs import each_job, unpack
 from .procedures import Procedure

@@ -21,7 +21,7 @@ from .._files import whole_file
 from .._words import some
 from ..bounds.certificate import Certificate
 from ..datasets.dataset import Dataset
-from ..datasets.loading import load_dataset, with_listed_errors
+from ..datasets.loading import read_dataset, with_listed_errors
 from ..datasets.schema import NUMERIC, Schema, draw_set_aside, open_schema
 from ..reading import cells
 from ..reading.names import fold
@@ -167,7 +167,7 @@ def verify(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[str])
     0.156
     """
     saved = load_certificate(path)
-    dataset = data if isinstance(data, Dataset) else load_dataset(data, target=saved.target)
+    dataset = data if isinstance(data, Dataset) else read_dataset(data, target=saved.target)
     schema, claim = saved.tree.schema, saved.certificate
     try:
         dataset, retyped = with_listed_errors(dataset, schema)

@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 
 import predbounds as pb
 from predbounds.bounds.refit import refit_bound
-from predbounds.validity.rows import doubt_unlabelled
+from predbounds.validity.unlabelled import doubt_unlabelled
 
 rng = np.random.default_rng(0)
 X, NEW = rng.normal(size=(200, 4)), rng.normal(size=(500, 4))

@@ -11,7 +11,7 @@ from .._checks import check_delta, check_tried
 from .._words import some
 from ..bounds.refit import refit_bound
 from ..datasets.labels import wrong_rows
-from ..validity.rows import doubt_unlabelled
+from ..validity.unlabelled import doubt_unlabelled
 from .inputs import Seed
 from .splitting import Certified, count_errors, fit_on, predictions, rows_to_split, split_rows, take
 

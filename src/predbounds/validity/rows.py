@@ -18,8 +18,6 @@ from ..reading import cells
 _checked = ContextVar("rows_already_checked", default=False)
 _MOST_COLUMNS = 256  # that the search for copies reads
 _MANY = 10  # repeated rows, or values that occur once: fewer can hardly move a bound
-_DEALS = 999  # of the permutation test, so that honest rows draw its warning at most once in 1,000
-_MOST_RECURRING = 5000  # distinct rows that it deals out
 
 
 @contextmanager
@@ -47,64 +45,12 @@ def doubt_rows(X: Any, y: Any, seed: Any = None) -> None:
         warnings.warn(_copies(distinct, f"{len(labels):,} rows"), stacklevel=3)
 
 
-def doubt_unlabelled(X: Any, unlabelled: Any, predicted: np.ndarray) -> None:
-    """Warn of unlabelled rows that are copies of labelled ones, or of each other."""
-    if _checked.get():
-        return
-    u, pooled = len(predicted), _pooled(X, unlabelled)
-    rows = _row_hashes(_codes(pooled), np.zeros(len(pooled)))
-    if _overlap_is_beyond_chance(rows, u):
-        warnings.warn(
-            f"{np.isin(rows[-u:], rows[:-u]).sum():,} of the {u:,} unlabelled rows also occur among the labelled ones, "
-            "and chance cannot explain so close a match. Models agree more on rows that they were fitted on, so the "
-            "bound may be too small. Pass only rows that were collected apart from X.",
-            stacklevel=3,
-        )
-    if distinct := _distinct_if_copied(_as_table(unlabelled), cells.distinct(pd.Series(predicted))[0]):
-        warnings.warn(_copies(distinct, f"{u:,} unlabelled rows"), stacklevel=3)
-
-
 def _copies(distinct: int, rows: str) -> str:
     return (
         f"Only {distinct:,} of the {rows} are distinct: they repeat far more than their columns "
         "can explain. Copies are not new draws, and make the bound too small. If these are copies, from "
         "oversampling or a join, keep one of each."
     )
-
-
-def _pooled(X: Any, more: Any) -> pd.DataFrame:
-    """One table of both sets of rows, in single precision so that a copy is still one after a trip through a file."""
-    from scipy import sparse  # the commands load this file, and never need it
-
-    if sparse.issparse(X) or sparse.issparse(more):
-        both = [sparse.csr_array(part if sparse.issparse(part) else np.asarray(part, float)) for part in (X, more)]
-        table = _as_table(sparse.vstack(both))
-    else:
-        parts = [part.set_axis(range(part.shape[1]), axis=1) for part in (_as_table(X), _as_table(more))]
-        if parts[0].shape[1] != parts[1].shape[1]:  # sequences, which in one of the parts all have one length
-            parts = [pd.Series(list(part), dtype=object).to_frame() for part in (X, more)]
-        table = pd.concat(parts, ignore_index=True)
-    table = table.infer_objects()
-    with np.errstate(over="ignore"):
-        return table.astype(dict.fromkeys(table.select_dtypes(np.float64), np.float32))
-
-
-def _overlap_is_beyond_chance(rows: np.ndarray, u: int) -> bool:
-    """A permutation test of how many of the last u rows can be paired off with an equal row among the others.
-
-    If all are draws from one distribution, then every way to deal u of them out is as likely, however small the domain.
-    """
-    rng = np.random.default_rng(0)
-    _, index, counts = np.unique(rows, return_inverse=True, return_counts=True)
-    recurring = rng.permutation(np.flatnonzero(counts > 1))[:_MOST_RECURRING]
-    sizes = counts[recurring]
-
-    def pairs(dealt: np.ndarray) -> int:
-        return int(np.minimum(dealt, sizes - dealt).sum())
-
-    seen = pairs(np.bincount(index[-u:], minlength=len(counts))[recurring])
-    urn = np.append(sizes, len(rows) - sizes.sum())
-    return all(pairs(rng.multivariate_hypergeometric(urn, u)[:-1]) < seen for _ in range(_DEALS))
 
 
 def salt_if_sorted(X: Any, y: Any) -> int:

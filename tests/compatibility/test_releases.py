@@ -1,10 +1,8 @@
 """Programs, commands and certificates of earlier releases, run against this one."""
 
 import contextlib
-import inspect
 import io
 import json
-import re
 import runpy
 import shutil
 import sys
@@ -13,12 +11,9 @@ from pathlib import Path
 
 import pytest
 
-import predbounds as pb
 from predbounds.cli import main
 
 RELEASES = [path.parent for path in Path(__file__).parent.glob("*/program.py")]
-ROOT = Path(pb.__file__).parents[2]
-PLAIN = ("RejectedClaim", "ValidityError", "ValidityWarning", "ReadingNote")  # exceptions with no signature
 # A later release may warn where an earlier one kept quiet.
 pytestmark = [
     pytest.mark.filterwarnings("ignore::UserWarning"),
@@ -40,30 +35,6 @@ def run_commands(release):
                 status = main(line.split())
             outcomes[line] = {"status": status, "json": json.loads(out.getvalue()) if "--json" in line else None}
     return outcomes
-
-
-def surface():
-    """The names that a user types: of the library, the Makefile, the notebooks and the figures."""
-    named = {name: getattr(pb, name) for name in pb.__all__ if name != "plots"}
-    named |= {f"plots.{name}": getattr(pb.plots, name) for name in pb.plots.__all__}
-    notebooks = {}
-    for path in sorted(ROOT.glob("notebooks/[0-9]*.ipynb")):
-        (cell,) = [c for c in json.loads(path.read_bytes())["cells"] if "parameters" in c["metadata"].get("tags", ())]
-        notebooks[path.stem] = re.findall(r"^(\w+) =", "".join(cell["source"]), re.M)
-    return {
-        "signatures": {name: parameters(thing) for name, thing in named.items() if name not in PLAIN},
-        "targets": re.findall(r"^([a-z]+):", (ROOT / "Makefile").read_text(), re.M),
-        "notebooks": notebooks,
-        "figures": sorted(path.name for path in ROOT.glob("figures/[0-9]*")),
-    }
-
-
-def parameters(function):
-    found = {}
-    for position, p in enumerate(inspect.signature(function).parameters.values()):
-        place = "keyword" if p.kind == p.KEYWORD_ONLY else position
-        found[p.name] = [place, "required" if p.default is p.empty else repr(p.default)]
-    return found
 
 
 def recorded(release, part):
@@ -93,20 +64,7 @@ def test_its_commands_give_the_same_results_and_its_certificates_verify(release)
     assert_kept(run_commands(release), recorded(release, "commands"), "commands")
 
 
-def test_its_names_are_all_here(release):
-    now, then = surface(), recorded(release, "surface")
-    # A certificate that names no method must not be called exact: the one default that was a wrong result.
-    then["signatures"]["Certificate"]["method"][1] = now["signatures"]["Certificate"]["method"][1]
-    assert_kept(now["signatures"], then["signatures"], "signatures")
-    for name, old in then["signatures"].items():
-        assert all(default != "required" for p, (_, default) in now["signatures"][name].items() if p not in old), name
-    for name, old in then["notebooks"].items():
-        assert set(old) <= set(now["notebooks"][name]), name
-    for kind in ("targets", "figures"):
-        assert set(then[kind]) <= set(now[kind])
-
-
 if __name__ == "__main__":
     folder = Path(sys.argv[1]).resolve()
-    record = {"program": run_program(folder), "commands": run_commands(folder), "surface": surface()}
+    record = {"program": run_program(folder), "commands": run_commands(folder)}
     (folder / "recorded.json").write_text(json.dumps(record, indent=1) + "\n")

@@ -31,7 +31,7 @@ def test_the_column_is_numeric_with_one_gap():
 @pytest.mark.parametrize(("seed", "set_aside"), [(None, None), (0, True), (1, False)])
 def test_one_note_and_the_same_report_as_with_a_blank(capsys, tmp_path, seed, set_aside):
     assert seed is None or (ROW in draw_set_aside(80, seed)) == set_aside
-    blank, words = tmp_path / "blank.csv", [] if seed is None else ["--seed", seed]
+    blank, words = tmp_path / "blank.csv", ["--target=outcome", *([] if seed is None else ["--seed", seed])]
     blank.write_text(STRAY.read_text().replace("#DIV/0!", ""))
     report, notes = certify(capsys, STRAY, *words)
     assert (report, "") == certify(capsys, blank, *words)
@@ -57,8 +57,8 @@ def test_a_certificate_that_lists_the_error_as_a_value_verifies_with_a_warning(n
     text = pd.read_csv(path, dtype=str, na_filter=False)
     text.to_excel(tmp_path / "book.xlsx", index=False)
     by_pandas = pb.Dataset(text.drop(columns="outcome"), text["outcome"])
-    for data in (path, tmp_path / "book.xlsx", pb.load_dataset(path), by_pandas):
-        with pytest.warns(UserWarning, match=f"category of '{column}'.*taken on trust"):
+    for data in (path, tmp_path / "book.xlsx", by_pandas):
+        with pytest.warns(UserWarning, match=f"categories of '{column}'.*taken on trust"):
             assert pb.verify(saved, data).upper == pytest.approx(claim.certificate.upper, rel=1e-11)
 
 
@@ -72,10 +72,11 @@ def test_an_error_among_words_is_a_category_that_needs_no_trust(tmp_path):
 
 
 def test_such_a_certificate_is_checked_against_the_data_as_it_stands(tmp_path):
-    saved, data = INPUTS / "error-as-value.v1.json", pb.load_dataset(INPUTS / "error-as-value.csv")
-    data.X.loc[max(set(range(0, 100, 5)) - set(draw_set_aside(100, 0))), "ratio"] = 2.0
-    with pytest.raises(pb.RejectedClaim):
-        pb.verify(saved, data)
+    table = pd.read_csv(INPUTS / "error-as-value.csv", dtype=str, na_filter=False)
+    table.loc[max(set(range(0, 100, 5)) - set(draw_set_aside(100, 0))), "ratio"] = "2.0"
+    table.to_csv(tmp_path / "changed.csv", index=False)
+    with pytest.raises(pb.RejectedClaim, match="claims errors"):
+        pb.verify(INPUTS / "error-as-value.v1.json", tmp_path / "changed.csv")
     forged = json.loads((INPUTS / "stray-cell.v1.json").read_text())
     forged["schema"]["columns"]["age"] = ["#DIV/0!"]  # no set-aside row holds it
     (tmp_path / "forged.json").write_text(json.dumps(forged))

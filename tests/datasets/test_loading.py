@@ -28,7 +28,7 @@ def load(tmp_path):
 
 
 def test_the_uci_style_file():
-    with pytest.warns(UserWarning, match="Skipped 1 line|no header|full stop"):
+    with pytest.warns(UserWarning, match="Skipped 1 line|no header|full stop|last column"):
         data = pb.load_dataset(INPUTS / "uci-style.data")
     assert data.X.shape == (4, 3)
     assert data.X.iloc[0].tolist() == ["red", "small", "?"]
@@ -74,7 +74,9 @@ def test_a_header_that_looks_like_an_example_is_never_a_class():
 
 
 def test_the_target_is_the_named_column_or_else_the_last(load):
-    assert load("a,b,c\n1,x,y\n").y.name == "c"
+    with pytest.warns(pb.ReadingNote, match="'c' as the target, because it is the last column. It has 2 .* target= "):
+        assert load("a,b,c\n1,x,y\n2,x,z\n").y.name == "c"
+    assert load("a,b,Label\n1,x,y\n").y.name == "Label"
     assert load("a,B ,c\n1,x,y\n", target="b").y.name == "B"
     with pytest.warns(UserWarning, match="Took 'Class' as the target"):
         assert list(load("Class,b,c\nx,1,2\n").X) == ["b", "c"]
@@ -111,7 +113,8 @@ def test_classes_that_look_alike_are_kept_apart_and_pointed_out(load):
         ("y\nx\nz\n", {}, "a target and a feature"),
         (ARFF + "cloudy,1,3,0\n", {}, "cloudy not found .* at line 9"),
         (ARFF + "% late\nsunny,1,3,?\n", {}, "no label in 1 row, first at line 10"),
-        ("y,a\nx,1\nz,\n", {}, "If 'a' is not the target, name that with --target"),
+        ("y,a\nx,1\nz,\n", {}, "If 'a' is not the target, name that with target="),
+        ("y,a\nx,0.5\nz,1.7\nx,2.25\n", {}, "continuous.* If 'a' is not the target, name that with target="),
         ("a,y\n1,x\n2,\n", {"target": "y"}, "labelled examples only.$"),
     ],
 )

@@ -32,7 +32,8 @@ def run(args: argparse.Namespace) -> int:
 
     saved = load_certificate(args.file)
     target = saved.target if args.target is None else args.target
-    data = read_dataset(args.data, target=target, ignore=args.ignore, **options.reader_options(args))
+    reading = options.reader_options(args)
+    data = read_dataset(args.data, target=target, ignore=args.ignore, typed_by=saved.tree.schema, **reading)
     try:
         certificate = verify(args.file, data)
     except RejectedClaim as rejection:
@@ -62,7 +63,7 @@ def _taken_on_trust(saved: SavedCertificate, ignored: list[str], target: str) ->
     if schema.closed:
         facts.append("The schema is closed: its types and lists were fixed before the sample, and are complete.")
     else:
-        facts.append(f"The schema is open: seed {saved.seed} drew its rows, and was not picked for its result.")
+        facts.append(f"The schema is open: seed {saved.seed} drew its rows, and no seed or type was picked by result.")
     if schema.ordered:
         facts.append(f"The order of the values was fixed beforehand in: {', '.join(schema.ordered)}.")
     if ignored:

@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from .._messages import note
+from .._messages import note, option
 from .._words import some
 from ..reading import cells
 from ..reading.names import find_column, fold
@@ -20,13 +18,6 @@ from .schema import NUMERIC, Schema
 from .shipped import load_shipped, manifest
 
 _TARGET_NAMES = ("class", "label", "target")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _WithErrors(Dataset):
-    """A data set that keeps, for `with_listed_errors`, the text of columns that hold a spreadsheet's error."""
-
-    written: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def read_dataset(
@@ -40,8 +31,12 @@ def read_dataset(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    typed_by: Schema | None = None,
 ) -> Dataset:
-    """The table as it stands, with no look for signs. The arguments are those of `load_dataset`."""
+    """The table as it stands, with no look for signs.
+
+    `typed_by` is a saved schema, whose words stay words. The other arguments are those of `load_dataset`.
+    """
     ignore = [ignore] if isinstance(ignore, str) else list(ignore)
     if isinstance(name_or_path, str) and name_or_path in manifest():
         if Path(name_or_path).is_file():
@@ -56,32 +51,28 @@ def read_dataset(
         name_or_path, expected, sep=sep, header=header, skip_lines=skip_lines, encoding=encoding, sheet=sheet
     )
     features, target = _roles(list(file.table), target, ignore)
-    hint = "" if expected else f" If {target!r} is not the target, name that with --target."
-    y = _labels(file.table[target], isinstance(file.declared.get(target), list), hint)
-    X, written = typed_columns(file, features, decimal)
+    try:
+        y = _labels(file.table[target], isinstance(file.declared.get(target), list))
+    except ValueError as error:
+        if expected:
+            raise
+        raise type(error)(f"{error} If {target!r} is not the target, name that with {option('target')}.") from None
+    if not expected:
+        _note_guessed_target(y, list(file.table))
+    X = typed_columns(file, features, decimal, _listed_words(typed_by, features) if typed_by else {})
     for name, column in X.items():
         if column.dtype.kind == "O":
             _note_lookalikes(name, column.dropna().unique()[:1000])
     name = "stdin" if name_or_path == "-" else path.name.partition(".")[0] or path.name
     schema = _declared_schema(file.declared, features, target) if file.declared else None
-    return Dataset(X, y, schema, name=name) if written.empty else _WithErrors(X, y, schema, name=name, written=written)
+    return Dataset(X, y, schema, name=name)
 
 
-def with_listed_errors(data: Dataset, schema: Schema) -> tuple[Dataset, list[str]]:
-    """The data as a saved schema saw it: where that lists an error such as #DIV/0!, the column is categorical.
-
-    Also the names of those columns in which a learner would take the error for a gap.
-    """
-    lists = {fold(name): values for name, values in schema.columns.items() if not cells.ERRORS.isdisjoint(values)}
-    written = data.written if isinstance(data, _WithErrors) and len(data.written) == len(data) else data.X
-    columns, retyped = {}, []
-    for name in (name for name in data.X if fold(name) in lists):
-        text = written.get(name, data.X[name])
-        unmoved = np.array_equal(cells.numbers(text)[0], cells.numbers(data.X[name])[0], equal_nan=True)
-        columns[name] = pd.Categorical(text if unmoved else data.X[name])
-        if None not in map(cells.number, lists[fold(name)]) or not data.X[name].isin(cells.ERRORS).any():
-            retyped.append(name)
-    return replace(data, X=data.X.assign(**columns)) if columns else data, retyped
+def _listed_words(schema: Schema, names: list[str]) -> dict[str, list[str]]:
+    """The schema's lists that hold a value, such as 5% or #DIV/0!, that would be lost if it were read as a number."""
+    lists = {fold(name): [*map(cells.text, v)] for name, v in schema.columns.items() if v != NUMERIC}
+    words = {name: v for name, v in lists.items() if v != [cells.text(cells.number(value)) for value in v]}
+    return {name: words[fold(name)] for name in names if fold(name) in words}
 
 
 def _roles(names: list[str], target: str | None, ignore: list[str]) -> tuple[list[str], str]:
@@ -93,28 +84,30 @@ def _roles(names: list[str], target: str | None, ignore: list[str]) -> tuple[lis
     if len(names) < 2:
         raise ValueError(
             f"A data set needs a target and a feature, but its columns are only [{some(names)}]. "
-            "If the separator was misjudged, use --sep."
+            f"If the separator was misjudged, name it with {option('sep')}."
         )
     if target is None:
         named = [name for name in names if fold(name) in _TARGET_NAMES]
         target = named[0] if len(named) == 1 else names[-1]
-        if target != names[-1]:
-            note(f"Took {target!r} as the target, because of its name. --target names another.")
     return [name for name in names if name != target], target
 
 
-def _labels(column: pd.Series, declared: bool, hint: str) -> pd.Series:
+def _note_guessed_target(y: pd.Series, names: list[str]) -> None:
+    by_name = [name for name in names if fold(name) in _TARGET_NAMES] == [y.name]
+    if not (by_name and y.name == names[-1]):
+        reason = "of its name" if by_name else f"it is the last column. It has {y.nunique():,} classes"
+        note(f"Took {y.name!r} as the target, because {reason}. {option('target')} names another.")
+
+
+def _labels(column: pd.Series, declared: bool) -> pd.Series:
     """The target: whole numbers if every label is one, and else text."""
-    try:
-        truth = true_labels(column)
-    except ValueError as error:
-        raise ValueError(f"{error}{hint}") from None
+    truth = true_labels(column)
     check_classes(column, truth._replace(names=[name.replace(",", ".") for name in truth.names]))
     index, names = truth.index_of_row, one_spelling(truth) if declared else truth.names
     if len(names) > max(20, len(index) / 2):
         raise ValueError(
             f"{column.name!r} has {len(names):,} values in {len(index):,} rows, so it is continuous or an "
-            "id, not a class. Name a column of classes with --target, or bin this one."
+            "id, not a class. Bin it, or take another column."
         )
     _note_lookalikes(column.name, names)
     whole = all(n.removeprefix("-").isdecimal() and len(n) < 16 and str(int(n)) == n for n in names)
@@ -131,7 +124,7 @@ def _note_lookalikes(name: Any, values: Sequence[str]) -> None:
 
 def _declared_schema(declared: dict[str, Any], features: list[str], target: str) -> Schema | None:
     unlisted = [name for name in features if declared[name] is None]
-    if unlisted := unlisted + [target] * (not isinstance(declared[target], list)):
+    if unlisted := unlisted if isinstance(declared[target], list) else [*unlisted, target]:
         note(f"The file lists no values for {some(unlisted)}, so it gives no schema.")
         return None
     # ARFF allows ? anywhere. To list it only where it occurs would read the prior off the rows.

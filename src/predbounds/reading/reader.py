@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -70,7 +70,7 @@ def read_table(
     {'pet': ['cat', 'None'], 'weight': [4.5, 12.0]}
     """
     file = read_cells(path, sep=sep, header=header, skip_lines=skip_lines, encoding=encoding, sheet=sheet)
-    return typed_columns(file, list(file.table), decimal)[0]
+    return typed_columns(file, list(file.table), decimal)
 
 
 def read_cells(
@@ -128,16 +128,18 @@ def read_cells(
     return File(table, sep, declared, is_workbook)
 
 
-def typed_columns(file: File, names: list[str], decimal: str | None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """These columns, typed unless the file declares them, and the text of those that hold a spreadsheet's error."""
+def typed_columns(
+    file: File, names: list[str], decimal: str | None, listed: Mapping[str, Sequence[str]] = {}
+) -> pd.DataFrame:
+    """These columns, typed unless the file declares them. Those whose values are `listed` stay text."""
     if decimal is not None:
         check_option("decimal", decimal, (".", ","))
     columns = dict(file.table[names].items()) if file.declared else respelt(file.table[names], decimal, file.sep)
-    written = {n: column for n, column in columns.items() if column.dtype == object and column.isin(cells.ERRORS).any()}
-    if file.is_workbook:  # its errors have their note, and are missing among words too
-        columns |= {name: column.mask(column.isin(cells.ERRORS), cells.MISSING) for name, column in written.items()}
-    table = pd.DataFrame({name: (as_text if file.declared else typed)(column) for name, column in columns.items()})
-    return table.reset_index(drop=True), pd.DataFrame({name: as_text(column) for name, column in written.items()})
+    for name, column in columns.items():
+        if file.is_workbook and column.dtype == object:  # its errors have their note, and are missing among words too
+            column = column.mask(column.isin(cells.ERRORS.difference(listed.get(name, ()))), cells.MISSING)
+        columns[name] = as_text(column) if file.declared or name in listed else typed(column)
+    return pd.DataFrame(columns).reset_index(drop=True)
 
 
 def _tidy(cell: str) -> str:

@@ -18,10 +18,11 @@ import numpy as np
 
 from .._checks import check_count
 from .._files import whole_file
+from .._messages import suspect
 from .._words import some
 from ..bounds.certificate import Certificate
 from ..datasets.dataset import Dataset
-from ..datasets.loading import read_dataset, with_listed_errors
+from ..datasets.loading import read_dataset
 from ..datasets.schema import NUMERIC, Schema, draw_set_aside, open_schema
 from ..reading import cells
 from ..reading.names import fold
@@ -167,10 +168,9 @@ def verify(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[str])
     0.156
     """
     saved = load_certificate(path)
-    dataset = data if isinstance(data, Dataset) else read_dataset(data, target=saved.target)
     schema, claim = saved.tree.schema, saved.certificate
+    dataset = data if isinstance(data, Dataset) else read_dataset(data, target=saved.target, typed_by=schema)
     try:
-        dataset, retyped = with_listed_errors(dataset, schema)
         dataset = _matched_by_name(dataset, schema)
         counted = _counted_rows(saved, dataset)
         columns, labels = schema.encode(dataset.X, strict=True), schema.encode_labels(dataset.y)
@@ -193,11 +193,11 @@ def verify(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[str])
             f"{dataset.y.name!r}.",
             stacklevel=2,
         )
-    if retyped:
-        warnings.warn(
-            f"The file lists a spreadsheet's error as a category of {some(retyped)}, where a learner would read a gap. "
-            "That typing was taken on trust: the bound holds only if it was not picked for its result.",
-            stacklevel=2,
+    inferred = open_schema(dataset.X.drop(counted), dataset.y.drop(counted)) if saved.seed is not None else schema
+    if retyped := [name for name in schema.names if inferred.columns[name] == NUMERIC != schema.columns[name]]:
+        suspect(
+            f"The file lists numbers as the categories of {some(retyped)}, where a learner would see a numeric column. "
+            "That typing was taken on trust: the bound holds only if it was not picked for its result."
         )
     doubt_rows(dataset.X, dataset.y, saved.seed)
     if schema.closed:
@@ -239,7 +239,8 @@ def _counted_rows(saved: SavedCertificate, dataset: Dataset) -> np.ndarray:
             _check_against(schema, dataset.schema)
         return rows
     aside = draw_set_aside(len(dataset), saved.seed)
-    expected = open_schema(dataset.X.iloc[aside], dataset.y.iloc[aside])
+    categories = {name: "category" for name, values in schema.columns.items() if values != NUMERIC}
+    expected = open_schema(dataset.X.iloc[aside].astype(categories), dataset.y.iloc[aside])
     if _lists(schema) != _lists(expected) or schema.ordered:
         raise ValueError(f"It is not the one that seed {saved.seed}'s set-aside rows give. Were the rows moved?")
     return np.delete(rows, aside)

@@ -143,9 +143,10 @@ def test_an_arff_class_of_na_among_numbers_is_missing(tmp_path):
 
 @pytest.fixture
 def workbook(tmp_path):
-    def save(*rows, saved=None):
+    def save(*rows, saved=None, calculated=True):
         """A sheet with these rows below a clean one. `saved` is the type and the value of its formula in B3."""
         book, packed = openpyxl.Workbook(), io.BytesIO()
+        book.calculation.fullCalcOnLoad = not calculated
         for row in [("x", "class"), (1, "a"), *rows]:
             book.active.append(row)
         book.save(packed)
@@ -190,3 +191,9 @@ def test_a_formula_gives_its_saved_value(workbook, saved, value, words):
         table = pb.read_table(workbook((2, "=B2"), (3, "b"), saved=saved))
     assert table["class"].replace("", "?").fillna("?").tolist() == ["a", value, "b"]
     assert [words in str(note.message) for note in notes] == [True] * bool(words)
+
+
+def test_zeros_from_a_program_that_calculates_nothing_are_missing(workbook):
+    with pytest.warns(pb.ReadingNote, match="no saved value"):
+        table = pb.read_table(workbook((2, "=B2"), (3, "b"), saved=("n", "0"), calculated=False))
+    assert table["class"].tolist() == ["a", "?", "b"]

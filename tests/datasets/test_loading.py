@@ -67,7 +67,7 @@ def test_another_programs_layout_is_refused_by_name(name, target, cause, named):
 
 
 def test_a_header_that_looks_like_an_example_is_never_a_class():
-    with pytest.raises(ValueError, match="--header"):
+    with pytest.raises(ValueError, match="header=True"):
         pb.load_dataset(INPUTS / "letter-header.csv")
     for option in ({"header": True}, {"target": "answer"}):
         assert pb.load_dataset(INPUTS / "letter-header.csv", **option).y.tolist() == ["yes", "no", "yes", "no"]
@@ -110,8 +110,8 @@ def test_classes_that_look_alike_are_kept_apart_and_pointed_out(load):
         ("a,y\n" + "".join(f"1,{1000 + i}\n" for i in range(30)), {}, "continuous or an id"),
         ("a,y\n1,x\n", {"target": "z"}, "no column 'z'. The columns are 'a', 'y'"),
         ("a,y\n1,x\n", {"target": "y", "ignore": ["y"]}, "cannot be ignored"),
-        ("y\nx\nz\n", {}, "a target and a feature"),
-        (ARFF + "cloudy,1,3,0\n", {}, "cloudy not found .* at line 9"),
+        ("y\n1\n2\n", {}, "a target and a feature"),
+        (ARFF + "cloudy,1,3,0\n", {}, "Line 9: .*cloudy not found"),
         (ARFF + "% late\nsunny,1,3,?\n", {}, "no label in 1 row, first at line 10"),
         ("y,a\nx,1\nz,\n", {}, "If 'a' is not the target, name that with target="),
         ("y,a\nx,0.5\nz,1.7\nx,2.25\n", {}, "continuous.* If 'a' is not the target, name that with target="),

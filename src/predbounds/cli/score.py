@@ -115,11 +115,13 @@ def _check(args: argparse.Namespace) -> None:
 def _read(args: argparse.Namespace) -> pd.DataFrame:
     """Every column, since any may show that examples repeat. Labels keep their spelling."""
     from ..reading.reader import read_cells
+    from ..scoring.mistakes import holds_results
 
     marks = args.predicted or args.correct or []
     labels = [name for name in (args.truth, *marks, args.by, args.cluster) if name is not None]
     others = [name for name in (*(args.loss or args.credit or []), args.id) if name is not None]
-    return read_cells(args.file, labels + others, labels, **options.reader_options(args)).table
+    is_result = None if args.truth or args.id or args.by or args.cluster else holds_results
+    return read_cells(args.file, labels + others, labels, is_result=is_result, **options.reader_options(args)).table
 
 
 def _score(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Comparison]:

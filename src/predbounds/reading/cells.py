@@ -4,6 +4,7 @@ Each rule looks at one cell alone, so no rule carries information from one row t
 """
 
 import math
+import re
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
@@ -32,7 +33,7 @@ def text(value: Any) -> str:
 
 
 def number(value: Any) -> float | None:
-    """The cell as a number, NaN for a gap, or None if it is anything else."""
+    """The cell as a number, NaN for a gap, or None if it is anything else. 25% is 25."""
     if isinstance(value, bool | np.bool_):
         return None
     if isinstance(value, Real):
@@ -40,6 +41,8 @@ def number(value: Any) -> float | None:
     word = text(value).strip()
     if word.lower() in GAP_WORDS:
         return math.nan
+    if word.endswith("%"):  # a comma is its decimal mark, unless it could mark thousands
+        word = re.sub(r",(?!\d{3}\b)", ".", word[:-1])
     try:
         parsed = float(word)
     except ValueError:

@@ -4,13 +4,15 @@ import csv
 import io
 import re
 import warnings
+import zipfile
+from bisect import bisect
 from typing import Any
 
 import arff
 import numpy as np
 import pandas as pd
 
-from .._messages import note
+from .._messages import note, option, suspect
 from .._words import counted, some
 from . import cells
 from .cells import NUMERIC
@@ -39,12 +41,14 @@ def read_arff(text: str) -> tuple[pd.DataFrame, dict[str, Any]]:
             raise ValueError(f"Line {number} is no valid @attribute. Quote names and values that hold spaces.")
         kind = found[2] or ("real" if fold(found[3]) in ("numeric", "real", "integer") else "string")
         lines[number - 1] = f"@attribute {found[1]} {kind}"
+    unread = iter(lines)
     try:
-        file = arff.load(lines)
-    except arff.ArffException as error:
-        cause = error.message.replace("%d", str(error.line))
+        file = arff.load(unread)
+    except (arff.ArffException, ValueError) as error:
+        line = len(lines) - len([*unread])
+        cause = re.sub(",? (at|in) line %d", "", getattr(error, "message", None) or str(error)).rstrip(".")
         raise ValueError(
-            f"{cause.rstrip('.'):.200}. Mend it, or the header. A value with spaces needs quotes."
+            f"Line {line}: {cause:.200}. Mend it, or the header. A value with spaces needs quotes."
         ) from None
     declared = {n: {"REAL": NUMERIC, "STRING": None}.get(v) if isinstance(v, str) else v for n, v in file["attributes"]}
     table = pd.DataFrame(file["data"], filled[len(filled) - len(file["data"]) :], list(declared), dtype=object)
@@ -56,10 +60,17 @@ def read_libsvm(text: str) -> pd.DataFrame:
     """The features, as x1, x2 and so on by their indices, and the label. An absent feature is 0."""
     from sklearn.datasets import load_svmlight_file  # slow to import, and no other format needs it
 
-    try:
-        X, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
-    except (ValueError, OverflowError) as error:
-        raise ValueError(f"Cannot read the LIBSVM file ({error}). A row is one label, then index:value.") from None
+    def load(rows: str) -> Any:
+        try:
+            return load_svmlight_file(io.BytesIO(rows.encode()), zero_based=True)
+        except (ValueError, OverflowError) as error:
+            return error
+
+    if isinstance(loaded := load(text), Exception):  # its error names no line
+        lines = text.split("\n")
+        line = bisect(range(len(lines)), False, key=lambda n: isinstance(load("\n".join(lines[:n])), Exception))
+        raise ValueError(f"Line {line} is no LIBSVM row ({loaded!s:.200}). A row is one label, then index:value.")
+    X, y = loaded
     start = int(0 not in X.indices)
     check_size(len(y), X.shape[1] - start + 1)
     names = [*(f"x{j}" for j in range(start, X.shape[1])), "label"]
@@ -80,8 +91,9 @@ def sheet_as_csv(content: bytes, sheet: str | None) -> str:
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which no cell's value needs
         try:
             book, saved = (load_workbook(io.BytesIO(content), read_only=True, data_only=only) for only in (False, True))
+            uncalculated = b'fullCalcOnLoad="1"' in zipfile.ZipFile(io.BytesIO(content)).read("xl/workbook.xml")
             pages = [page for page in book.worksheets if sheet is None or fold(page.title) == fold(sheet)]
-            sheets = {page.title: _sheet_rows(page, saved[page.title]) for page in pages}
+            sheets = {page.title: _sheet_rows(page, saved[page.title], uncalculated) for page in pages}
         except Exception as error:  # a damaged workbook fails in many ways
             raise ValueError(f"Cannot read the workbook ({error}). Save it again, or as CSV.") from None
     if not sheets:
@@ -90,34 +102,36 @@ def sheet_as_csv(content: bytes, sheet: str | None) -> str:
         raise ValueError("The sheet is empty. Check the program that wrote it.")
     chosen = next((name for name in filled if sum(sum(map(bool, row)) > 1 for row in sheets[name][0]) > 1), filled[0])
     if len(filled) > 1:
-        note(f"Read sheet {chosen!r}, of {some(filled)}. --sheet names another.")
+        note(f"Read sheet {chosen!r}, of {some(filled)}. {option('sheet')} names another.")
     rows, doubts = sheets[chosen]
     for doubt, places in doubts.items():
-        note(f"In {counted(len(places), 'cell')}, first {places[0]}, {doubt}")
+        (suspect if doubt == _ALL_ZERO else note)(f"In {counted(len(places), 'cell')}, first {places[0]}, {doubt}")
     used = {j for row in rows for j, cell in enumerate(row) if cell}
     left, right, out = min(used), max(used) + 1, io.StringIO()
     csv.writer(out, lineterminator="\n").writerows((row + [""] * right)[left:right] for row in rows)
     return out.getvalue()
 
 
-def _sheet_rows(page: Any, saved: Any) -> tuple[list[list[str]], dict[str, list[str]]]:
+def _sheet_rows(page: Any, saved: Any, uncalculated: bool) -> tuple[list[list[str]], dict[str, list[str]]]:
     """A sheet's cells, and the places of those in doubt. A lost value is "?": a row of blanks would be skipped."""
     page.reset_dimensions()  # some programs record them wrongly
     saved.reset_dimensions()
     grid = list(page.rows)
     formulas = {cell.coordinate for row in grid for cell in row if cell.data_type == "f"}
     doubts: dict[str, list[str]] = {_ERROR_CELL: [], _UNSAVED: [], _ALL_ZERO: []}
+    grid = list(saved.rows) if formulas else grid
+    # XlsxWriter calculates nothing: it saves 0 for each formula, and asks whoever opens the file to calculate.
+    all_zero = all(cell.value == 0 for row in grid for cell in row if getattr(cell, "coordinate", None) in formulas)
 
     def text(cell: Any) -> str:
         is_formula = bool(formulas) and getattr(cell, "coordinate", None) in formulas
-        if cell.data_type == "e" or (is_formula and cell.value is None and cell.data_type != "str"):  # "str" saves ""
+        unsaved = (all_zero and uncalculated) or (cell.value is None and cell.data_type != "str")  # "str" saves ""
+        if cell.data_type == "e" or (is_formula and unsaved):
             doubts[_ERROR_CELL if cell.data_type == "e" else _UNSAVED].append(cell.coordinate)
             return cell.value if cell.value in cells.ERRORS else cells.MISSING
-        if is_formula and cell.value == 0:
+        if is_formula and all_zero:
             doubts[_ALL_ZERO].append(cell.coordinate)
         return "" if cell.value in (None, "") else cells.text(cell.value).removesuffix(" 00:00:00")
 
-    rows = [[*map(text, row)] for row in (saved.rows if formulas else grid)]
-    if len(doubts[_ALL_ZERO]) < len(formulas):  # all are 0 from XlsxWriter, which calculates nothing
-        del doubts[_ALL_ZERO]
+    rows = [[*map(text, row)] for row in grid]
     return rows, {doubt: places for doubt, places in doubts.items() if places}

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import islice, zip_longest
 
+from .._messages import either
 from . import cells
 from .names import fold
 
@@ -15,6 +16,10 @@ Row = list[str]
 _COMMENT_MARKS = ("#", "|", "//", "%")
 _ORANGE_TYPES = {"", "discrete", "continuous", "string", "text", "time", *"dcst"}
 _ORANGE_FLAGS = {"", "class", "meta", "ignore", "weight", *"cmiw"}
+
+
+def header_option(header: bool) -> str:
+    return either(f"header={header}", "--header" if header else "--no-header")
 
 
 def first_rows(text: str, sep: str) -> dict[int, Row]:
@@ -74,7 +79,7 @@ def find_table(rows: dict[int, Row], expected: Sequence[str], header: bool | Non
     if header is None and _evidence(table[start][-1:], [row[-1:] for row in table[start + 1 :]]) > 0:
         raise ValueError(
             f"Line {lines[start]} looks like an example, but its last cell, {table[start][-1]!r:.60}, looks like a "
-            "name. Pass --header or --no-header."
+            f"name. Pass {header_option(True)} or {header_option(False)}."
         )
     return lines[start], False
 
@@ -84,7 +89,7 @@ def check_not_orange(rows: dict[int, Row]) -> None:
     types, flags = rows.get(line, []), rows.get(line + 1, [])
     if {*types} <= _ORANGE_TYPES and {*flags} <= _ORANGE_FLAGS and sum(map(bool, flags)) < sum(map(bool, types)):
         raise ValueError(
-            f"Lines {line} and {line + 1} look like Orange's types and flags. Delete them or use --header."
+            f"Lines {line} and {line + 1} look like Orange's types and flags. Delete them or use {header_option(True)}."
         )
 
 
@@ -116,6 +121,16 @@ def _is_header(row: Row, below: list[Row]) -> bool:
         return True
     evidence = _evidence(row, below)
     return evidence > 0 if evidence else not any(map(_is_number, row))
+
+
+def may_be_an_example(row: Row, below: list[Row], expected: Sequence[str]) -> bool:
+    """Whether nothing marks a header as one, or some cell of it is a number, a sentence or a value of its column."""
+    if expected and _names_all(row, expected):
+        return any(map(str.isdigit, row))
+    return _evidence(row, below) <= 0 or any(
+        cell.isdigit() or cell.count(" ") > 3 or (cell and [cell] in (other[j : j + 1] for other in below))
+        for j, cell in enumerate(row)
+    )
 
 
 def _evidence(row: Row, below: list[Row]) -> int:

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from .._messages import note
+from .._messages import note, option
 from .._words import counted, some
 from . import cells
 from .cells import where
@@ -32,7 +32,7 @@ def respelt(table: pd.DataFrame, decimal: str | None, sep: str | None) -> dict[s
         if list(spellings) != list(spellings.values()):
             changed.setdefault("1.250,5" if mark == "," else "1,250.5", []).append(name)
     for example, names in changed.items():
-        note(f"In {some(names)}, numbers such as {example} were read as 1250.5. --decimal changes that.")
+        note(f"In {some(names)}, numbers such as {example} were read as 1250.5. {option('decimal')} changes that.")
     return columns
 
 
@@ -48,6 +48,8 @@ def typed(column: pd.Series) -> pd.Series:
                 f"Column {column.name!r} holds a spreadsheet's error in {counted(lost.sum(), 'row')}, first "
                 f"{column.iloc[lost.argmax()]!r} at {where(column, lost.argmax())}. It was read as a missing number."
             )
+        if any(cell.endswith("%") for cell in column.unique()):
+            note(f"Column {column.name!r} holds percentages. They were read as numbers: 25% is 25.")
         return pd.Series(values, column.index)
     if strays and count > is_stray.sum():
         note(
@@ -91,10 +93,11 @@ def _settle(column: pd.Series, settled: set[str], sep: str | None) -> str:
     if sep != "," and (doubtful := column.str.contains(r"\d,\d").to_numpy(dtype=bool)).any():
         raise ValueError(
             f"In column {column.name!r}, {column[doubtful].iloc[0]!r:.60} at {where(column, doubtful.argmax())} may "
-            "have a decimal comma or a thousands comma. Pass --decimal , or --decimal . to name the decimal mark."
+            f"have a decimal comma or a thousands comma. Pass {option('decimal', ',')} or {option('decimal', '.')} to "
+            "name the decimal mark."
         )
     if column.str.contains(r"\d\.\d").any():
-        note(f"In column {column.name!r}, 1.250 was read as 1.25. If it means 1250, pass --decimal , instead.")
+        note(f"In column {column.name!r}, 1.250 was read as 1.25. If it means 1250, pass {option('decimal', ',')}.")
     return "."
 
 

@@ -2,26 +2,29 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from .._checks import check_count, check_option
-from .._messages import note
+from .._messages import note, option
 from .._words import some
 from . import cells
 from .cells import NUMERIC
 from .delimited import read_delimited
 from .formats import read_arff, read_libsvm, sheet_as_csv
+from .layout import header_option
 from .names import find_column
 from .numerals import as_text, respelt, typed
-from .records import read_json, read_parquet
+from .records import check_no_lists_of_records, read_json, read_parquet
 from .source import ZIP, decode, read_bytes
 
 _JSON = re.compile(r'\s*((//|#).*\n\s*)*+((\[\s*)*+\{\s*["\'}]|\[\s*\[)')
 _ARFF = re.compile(r"(?i)\s*(%.*\n\s*)*+@relation\b")
-_LIBSVM = re.compile(r"(\s*(#.*|[+-]?[\d.]+ *)\n)*+\s*[+-]?[\d.]+(,\d+)*([ \t]+(qid|\d+):[\d.eE+-]+)+[ \t]*(#|\n|$)")
+_LIBSVM = re.compile(  # comments and bare labels, perhaps one broken row, and then a whole row
+    r"(\s*(#.*|[+-]?[\d.]+ *)\n)*+(\S+[ \t]+\d+:.*\n)??\s*[+-]?[\d.]+(,\d+)*([ \t]+(qid|\d+):[\d.eE+-]+)+[ \t]*(#|\n|$)"
+)
 
 
 class File(NamedTuple):
@@ -78,6 +81,7 @@ def read_cells(
     expected: Sequence[str] = (),
     labels: Sequence[str] | None = None,
     *,
+    is_result: Callable[[pd.Series], bool] | None = None,
     sep: str | None = None,
     header: bool | None = None,
     skip_lines: int = 0,
@@ -87,19 +91,20 @@ def read_cells(
     """The file's table. The columns `expected` must be there, and help to find the header.
 
     To name the `labels` among them saves time: only those are sure to stay text, and only the expected are tidied.
+    If `is_result` holds for every column, a row of empty cells is kept, as a run that gave no result.
     """
     if header is not None and not isinstance(header, bool):
         raise ValueError(f"header ({header!r}) must be True, False or None. To skip lines, use skip_lines.")
     sep = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep, sep) if sep else None
     if sep and (len(sep) > 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n'):
-        raise ValueError(f"sep ({sep!r}) must be one punctuation mark, 'tab' or 'space'.")
+        raise ValueError(f"{option('sep', sep)} must be one punctuation mark, 'tab' or 'space'.")
     skip_lines = check_count("skip_lines", skip_lines, high=100_000)
 
     content = read_bytes(path)
     if is_workbook := content.startswith(ZIP):
         content, sep, encoding = sheet_as_csv(content, sheet).encode(), ",", "utf-8"
     elif sheet is not None:
-        raise ValueError("Only an xlsx file has sheets. Leave out --sheet.")
+        raise ValueError(f"Only an xlsx file has sheets. Leave out {option('sheet')}.")
     declared: dict[str, Any] = {}
     if content.startswith(b"PAR1\x15"):
         table = read_parquet(content)
@@ -112,12 +117,13 @@ def read_cells(
             table, declared = read_arff(text)
         elif sep is None and _JSON.match(text):
             table = read_json(text)
+            check_no_lists_of_records(table, expected)
         elif sep is None and _LIBSVM.match(text):
             table = read_libsvm(text)
         else:
-            table, sep = read_delimited(text, sep, header, expected, labels)
+            table, sep = read_delimited(text, sep, header, expected, labels, is_result)
     if table.empty:
-        raise ValueError("The file has no rows of data. If its only line is an example, pass --no-header.")
+        raise ValueError(f"The file has no rows of data. If its only line is an example, pass {header_option(False)}.")
     for name in expected:
         find_column(table.columns, name)
 

@@ -4,7 +4,7 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, repeat
 from typing import Any
@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._messages import note
+from .._messages import either, note
+from .._words import some
+from .names import fold
 from .source import check_size
 
 # Numbers keep their spelling, so that the same rules type every format.
@@ -51,6 +53,17 @@ def read_json(text: str) -> pd.DataFrame:
     return pd.DataFrame({name: column[:rows] for name, column in columns.items()}, index, dtype=object, copy=False)
 
 
+def check_no_lists_of_records(table: pd.DataFrame, expected: Sequence[str]) -> None:
+    """Refuse a name that points at, or into, a column whose cells are lists of objects, such as metrics."""
+    lists = [name for name in table if table[name][:100].str.startswith("[{").any()]
+    plain = {fold(name) for name in table if name not in lists}
+    if lists and (wanted := [name for name in expected if fold(name) not in plain]):
+        raise ValueError(
+            f"{wanted[0]!r} is no column of single values. Each record holds a list of objects under {some(lists)}: "
+            f"give the value that you want a key of its own in each record. The columns are {some(list(table), 40)}."
+        )
+
+
 def _lines(text: str) -> Iterator[tuple[pd.Index, list[Any]]]:
     """The records and their lines, in batches: to decode them singly is slow, and all at once is large."""
     lines = pd.RangeIndex(1)
@@ -87,13 +100,22 @@ def _document(text: str) -> tuple[pd.Index, list[Any]]:
     """The records of an array, of an object of columns, or of an object that is one record."""
     records = whole = _decode(text, 1)
     if isinstance(whole, dict):
-        holders = [key for key, v in whole.items() if isinstance(v, list) and v and all(type(r) is dict for r in v)]
-        if len(whole) == 1 and holders:
+        flat = pd.json_normalize(whole).to_dict("records")[0]  # nested keys are joined by dots
+        lists = {key: value for key, value in flat.items() if isinstance(value, list)}
+        holders = [key for key, v in lists.items() if v and all(type(r) is dict for r in v)]
+        if holders and holders == list(whole) and len(whole) == 1:
             records = whole[holders[0]]
         elif _are_columns(whole):
             records = pd.DataFrame(whole, dtype=object).to_dict("records")
         elif holders:
-            raise ValueError(f"The records are under the key {holders[0]!r:.60}, beside others. Save that list alone.")
+            longest = max(holders, key=lambda key: len(lists[key]))
+            raise ValueError(f"The records are under the key {longest!r:.60}, not at the top. Save that list alone.")
+        elif (listed := [key for key in whole if len(lists.get(key, ())) > 1]) and "columns" not in whole:
+            raise ValueError(
+                f"The file is one object, with lists under {some(listed)}, and not a table. {_ONE_EACH} If they list "
+                f"the ids that passed or failed, give their counts to {either('pb.test_set_bound or ', '')}"
+                "`predbounds bound`."
+            )
         elif all(isinstance(value, list | dict) for value in whole.values()):
             raise ValueError(
                 f"The object's entries are not a table's columns (orient='index' or 'split'?). {_ONE_EACH}"
@@ -157,7 +179,8 @@ def _cell(value: Any) -> str:
     if isinstance(value, str | bool):
         return unicodedata.normalize("NFC", str(value))
     if isinstance(value, list | np.ndarray):  # harnesses wrap a lone answer in a list
-        return _cell(value[0]) if len(value) == 1 else json.dumps(list(value), ensure_ascii=False, default=str)
+        lone = len(value) == 1 and not isinstance(value[0], dict)
+        return _cell(value[0]) if lone else json.dumps(list(value), ensure_ascii=False, default=str)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return "" if value is None or value != value or isinstance(value, dict) else str(value)

@@ -13,7 +13,7 @@ import chardet
 import numpy as np
 from xopen import xopen
 
-from .._messages import note
+from .._messages import note, option
 
 MAX_BYTES = 2**30
 MAX_ROWS = 10_000_000
@@ -23,7 +23,13 @@ MAX_CELLS = 100_000_000
 ZIP = b"PK\x03\x04"  # a workbook is one too
 # The last gives every byte a letter, so that distinct labels stay distinct.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "iso8859-1"]
-_NOT_TABLES = {b"%PDF": "a PDF file", b"<!DOCTYPE": "a web page", b"version https://git-lfs": "a Git LFS pointer"}
+_NOT_TABLES = {  # by how each starts
+    rb"%PDF|<!DOCTYPE": "a PDF file or a web page. Save the table as CSV or xlsx",
+    rb"version https://git-lfs": "a Git LFS pointer. Fetch the file with git lfs pull",
+    rb"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password. Save it as CSV or plain xlsx",
+    rb"\x1f\x9d": "a .Z file. Unpack it with gzip -d",
+    rb"(?s).{257}ustar *\0": "a tar archive, such as a .tar.gz. Unpack it, and pass one table",
+}
 
 
 def check_size(rows: int = 0, columns: int = 0, size: int = 0) -> None:
@@ -78,8 +84,8 @@ def _unpacked(packed: bytes) -> IO[bytes]:
 def decode(content: bytes, encoding: str | None) -> str:
     """The text, with one kind of line end and one spelling of each accent. Lines keep their numbers."""
     for start, kind in _NOT_TABLES.items():
-        if content.startswith(start):
-            raise ValueError(f"This is {kind}, which cannot be read. Save the table as CSV or xlsx.")
+        if re.match(start, content):
+            raise ValueError(f"This is {kind}.")
     if not encoding:
         # Leading ASCII says nothing of the encoding, and chardet would take "BMI,age" for the start of a bitmap.
         telling = b"" if content.isascii() else content.lstrip(bytes(range(128)))
@@ -87,11 +93,13 @@ def decode(content: bytes, encoding: str | None) -> str:
         found = chardet.detect(telling, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS, compat_names=False)
         encoding = found["encoding"] or "utf-8"  # None means binary, which fails below
         if not encoding.startswith(("ascii", "utf")):
-            note(f"The file is not UTF-8, so it was read as Western European ({encoding}). --encoding names another.")
+            note(f"The file is not UTF-8, so it was read as {encoding}. {option('encoding')} names another.")
     try:
         text = content.decode(encoding)
     except (LookupError, UnicodeError):
-        raise ValueError(f"The file is not text in {encoding}. Name another --encoding, or save it as CSV.") from None
+        raise ValueError(
+            f"The file is not text in {encoding}. Name another {option('encoding')}, or save it as CSV."
+        ) from None
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     # pandas would cut a cell short at a NUL. DOS ends a file with Ctrl-Z.

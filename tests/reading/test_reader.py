@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import sys
+import tarfile
 import tracemalloc
 import unicodedata
 import zipfile
@@ -28,6 +29,17 @@ TABLE = {
 RECORDS = pd.DataFrame(TABLE).to_dict("records")
 JSONL = "".join(json.dumps(record) + "\n" for record in RECORDS)
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+ARFF = "@relation r\n@attribute a {x}\n@attribute b real\n@data\nx,1\n"
+
+
+def tarred(format=tarfile.PAX_FORMAT, **members):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w", format=format) as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content.encode())
+            archive.addfile(member, io.BytesIO(content.encode()))
+    return packed.getvalue()
 
 
 def zipped(**members):
@@ -148,23 +160,45 @@ REFUSED = {
     "open quote": (CLEAN.replace("big dog", '"big dog'), "Line 4 has a quote"),
     "quotes that swallow a row": ('a,b\n1,"x\n2,"y\n3,z\n', "Line 2 has a quote"),
     "joined files": (CLEAN + CLEAN, "Line 6 repeats the header"),
-    "ambiguous comma": ("a;b\n1,250;x\n3,500;y\n", "'1,250' at line 2.*--decimal"),
+    "ambiguous comma": ("a;b\n1,250;x\n3,500;y\n", "'1,250' at line 2.*decimal=','"),
     "broken json": (JSONL.replace('"no"}', '"no",}'), "Line 2 is not valid JSON"),
     "json whose first line is cut short": (JSONL.replace("}", "", 1), "Line 1 is not valid JSON"),
     "json with named rows": (pd.DataFrame(TABLE, list("abcd")).to_json(), "orient='records'"),
     "json that is no record": (JSONL + "[1]\n", "Line 5 is not a JSON object"),
-    "ragged arff": ("@relation r\n@attribute a real\n@data\n1,2\n", "format in line 4: 1,2"),
-    "arff with a word for a number": ("\n@relation r\n@attribute a real\n@data\n1\nx\n", "numerical value, at line 6"),
-    "arff with an unlisted percentage": ("@relation r\n@attribute a {x}\n@data\n'5%'\n", "5% not found.*line 4"),
+    "ragged arff": ("@relation r\n@attribute a real\n@data\n1,2\n", "Line 4: .*format: 1,2"),
+    "arff with a word for a number": ("\n@relation r\n@attribute a real\n@data\n1\nx\n", "Line 6: .*numerical value"),
+    "arff with an unlisted percentage": ("@relation r\n@attribute a {x}\n@data\n'5%'\n", "Line 4: .*5% not found"),
     "arff with an unquoted space": ("@relation r\n@attribute a {" + "x," * 60 + "y z}\n@data\n", "Line 2.*Quote"),
-    "libsvm with several labels": ("1,2 1:0.5\n3 2:1\n", "LIBSVM.*one label"),
+    "libsvm with several labels": ("1,2 1:0.5\n3 2:1\n", "Line 1 is no LIBSVM.*one label"),
+    "libsvm with a word": ("# remark\n1 1:0.5\n\n-1 1:2\n1 2:x\n1 1:3", "Line 5 is no LIBSVM"),
+    "libsvm whose first row is broken": ("1 1:0.5 2:x\n-1 1:2 2:1\n", "Line 1 is no LIBSVM"),
+    "libsvm whose last row is unsorted": ("1 1:0.5\n-1 2:1 1:2", "Line 2 is no LIBSVM"),
+    "arff with a long unlisted value": (ARFF + "x" * 300 + ",1\n", "Line 6: "),
+    "arff with an open quote": (ARFF + "'x,1\n", "Line 6: "),
+    "arff with a bad escape": (ARFF + "'x\\q',1\n", "Line 6: "),
+    "arff with a sparse index too large": (ARFF + "{7 1}\n", "Line 6: "),
+    "arff with a sparse word": (ARFF + "{1 z}\n", "Line 6: "),
+    "arff with a sparse row left open": (ARFF + "{1 2\n", "Line 6: "),
+    "stray quotes around two rows": ('n,say,ok\n1,a,0\n2,"b,0\n3,12",1\n', "quote on line 3"),
+    "stray quotes in the last column": ('ok,say\n0,a\n1,"b\n0,c\n\n0,12"\n1,d\n', "quote on line 3"),
+    "stray quotes among free text": ('q,say\nOslo,"Oslo\nRome,Bern\nfoot,12"\nx,y\n', "quote on line 2"),
+    "stray quotes beside a cell of two lines": ('say;ok\n"a\nb";1\n"c;0\nd";0\n', "quote on line 4"),
+    "stray quotes and a tabbed cell of two lines": ('say\tok\n"a\nb"\t1\n"c\t0\nd"\t0\n', "quote on line 4"),
+    "tar.gz": (gzip.compress(tarred(a=CLEAN, b=CLEAN)), "a tar archive"),
+    "gnu tar of one file": (tarred(tarfile.GNU_FORMAT, a=CLEAN), "a tar archive"),
+    "compress": (b"\x1f\x9d\x90a,b", r"a \.Z file"),
+    "xls": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500), r"an \.xls workbook"),
+    "json lists of ids": ('{"passed": ["a", "b", "c"], "failed": ["d"]}', "predbounds bound"),
     "libsvm that is too wide": ("1 1:0.5\n-1 2000000000:1\n", "20,000 columns"),
     "json as pandas splits it": (pd.DataFrame(TABLE)[:3].to_json(orient="split"), "not a table's columns"),
     "two json records on a line": (JSONL + JSONL.replace("\n", ",", 1), "Line 5 is not valid JSON"),
     "deep json objects": ('{"a":' * 1000 + "1" + "}" * 1000, "nested too deeply"),
     "deep json lists": ("[" * 100_000 + "]" * 100_000, "nested too deeply"),
     "deep json lines": (JSONL + '{"a":' + "[" * 2000 + "]" * 2000 + "}\n", "nested too deeply"),
-    "numbers as names": ("0.5,1.5,kind\n" + "1.1,2.2,a\n3.3,4.4,b\n" * 2, "'kind', looks like a name. Pass --header"),
+    "numbers as names": (
+        "0.5,1.5,kind\n" + "1.1,2.2,a\n3.3,4.4,b\n" * 2,
+        "'kind', looks like a name. Pass header=True",
+    ),
     "r's row names, unquoted": ("a b\n1 x y\n2 y x\n3 y y\n", "row names"),
     "orange's short types": ("a\tb\nc\td\n\tclass\n1\tx\n2\ty\n", "Orange"),
     "web page": ("<!DOCTYPE html>\n<html>", "web page"),
@@ -245,7 +279,7 @@ def test_libsvm_keeps_its_indices_and_fills_in_zeros(read):
 
 @pytest.mark.parametrize(("decimal", "values"), [(",", [1.25, 3.5]), (".", [1250, 3500])])
 def test_decimal_settles_an_ambiguous_comma(read, decimal, values):
-    with pytest.warns(UserWarning, match="--decimal"):
+    with pytest.warns(UserWarning, match="decimal="):
         assert read("a;b\n1,250;x\n3,500;y\n", decimal=decimal)["a"] == values
 
 
@@ -270,7 +304,7 @@ def test_no_example_is_lost_to_a_header_that_is_not_there(read, body):
 def test_options_overrule_the_guesses(read):
     assert read("2019,2020\n1,2\n", header=True) == {"2019": [1], "2020": [2]}
     assert read("a,b\nc,d\n", header=False) == {"x0": ["a", "c"], "x1": ["b", "d"]}
-    assert read("a;b,c\nd;e,f\n", sep=",") == {"a;b": ["d;e"], "c": ["f"]}
+    assert read("a;b,c\nd;e,f\n", sep=",", header=True) == {"a;b": ["d;e"], "c": ["f"]}
     assert read("x,y,z\n" * 400 + CLEAN, skip_lines=400) == TABLE
     assert read("a,b\nкот,1\n".encode("cp1251"), encoding="cp1251")["a"] == ["кот"]
 
@@ -294,6 +328,49 @@ def test_line_numbers_allow_for_cells_that_span_lines(read):
 def test_unpaired_quotes_between_tabs_swallow_no_rows(read):
     with pytest.warns(UserWarning, match="do not pair up"):
         assert read('text\tn\n"so he\t1\nsaid\t2\n"no\t3\n')["n"] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("sep", ",;\t")
+def test_prose_that_happens_to_have_the_width_of_rows_is_one_cell(read, sep):
+    prose = {"say": ["Dear Jo, hello\nbye", "On May 3, 2020\nwe met", "a\nb\nc", "d"], "ok": [1, 0, 1, 0]}
+    with pytest.warns(pb.ReadingNote, match="span lines in 3 rows"):
+        assert read(pd.DataFrame(prose).to_csv(sep=sep, index=False)) == prose
+
+
+def test_a_cell_that_really_holds_rows_is_read_on_trust(read):
+    with pb.trust("independence"), pytest.warns(pb.ReadingNote, match="span lines"):
+        assert read('say,ok\n"1,0\n0,1\n1",1\nb,0\n')["say"] == ["1,0\n0,1\n1", "b"]
+
+
+@pytest.mark.parametrize("cells", ["2.5%;40%;-1%", "2.5 %;40 %;-1 %", "2,5\u00a0%;40\u00a0%;-1\u00a0%", "2.5%;40;-1%"])
+def test_percentages_are_numbers(read, cells):
+    with pytest.warns(pb.ReadingNote, match="25% is 25"):
+        table = read("a;b\n" + "".join(f"{cell};1\n" for cell in [*cells.split(";"), "NA"]))
+    assert table["a"] == pytest.approx([2.5, 40, -1, float("nan")], nan_ok=True)
+
+
+def test_percentages_give_the_bound_of_plain_numbers(tmp_path):
+    marked, plain = INPUTS / "percent-column.csv", tmp_path / "plain.csv"
+    plain.write_text(marked.read_text().replace("%", ""))
+    with pytest.warns(pb.ReadingNote, match="'share' holds percentages"):
+        data = pb.load_dataset(marked)
+    tables = data.X, pd.read_csv(marked)[["share"]], pd.read_csv(plain)[["share"]]
+    assert len({pb.OccamTreeClassifier(random_state=0).fit(X, data.y).certificate_.upper for X in tables}) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Oslo,Norway\nRome,Italy\nBern,Switzerland\n",
+        "you have won a big prize,fraud\n"
+        + "".join(f"see you at {n} then,{'ham' if n % 2 else 'spam'}\n" for n in range(9)),
+        "red,huge,round,yes,y\n" + "blue,small,flat,no,y\nblue,big,flat,no,n\n" * 3,
+    ],
+)
+def test_a_first_row_of_text_is_never_taken_for_a_header_in_silence(read, text):
+    with pytest.warns(pb.ReadingNote, match="Line 1 was taken as the header.*header=False"):
+        read(text)
+    assert len(read(text, header=False)["x0"]) == text.count("\n")
 
 
 def test_repeated_and_missing_names_lose_no_column(read):

@@ -55,10 +55,26 @@ def test_a_series_whose_name_starts_with_an_underscore_is_in_the_legend():
 def test_fewer_digits_never_tighten_a_bound(tmp_path):
     columns = {"upper": 0.123401, "lower": 0.123499, "rate": 0.123449, "mine": 0.123401, "bound": 0.259, "m": 32561.0}
     plots.save("x", None, pd.DataFrame([columns]), output_dir=tmp_path, formats=["tex"], digits=4, upper=["mine"])
-    assert (tmp_path / "x.csv").read_text().splitlines()[1] == "0.1235,0.1234,0.1234,0.1235,0.259,32561.0"
-    assert r"0.1235 & 0.1234 & 0.1234 & 0.1235 & 0.2590 & 32561 \\" in (tmp_path / "x.tex").read_text()
+    assert (tmp_path / "x.csv").read_text().splitlines()[1] == "0.1235,0.1234,0.1235,0.1235,0.259,32561.0"
+    assert r"0.1235 & 0.1234 & 0.1235 & 0.1235 & 0.2590 & 32561 \\" in (tmp_path / "x.tex").read_text()
     with pytest.raises(ValueError, match="no 'yours'"):
         plots.save("x", None, pd.DataFrame([columns]), output_dir=tmp_path, upper=["yours"])
+
+
+@pytest.mark.parametrize("seeds", [1, 2])
+@pytest.mark.parametrize(("end", "printed"), [("upper", "0.0040 & 0.2001"), ("lower", "0.0019 & 0.1000")])
+def test_a_pivoted_bound_is_rounded_outward_whatever_its_column_is_called(tmp_path, end, printed, seeds):
+    ends = {"procedure": ["ID3", "lower C"], "lower": [0.001987, 0.10008], "upper": [0.003943, 0.20002]}
+    runs = pd.concat(pd.DataFrame(ends).assign(dataset="d", seed=seed) for seed in range(seeds))
+    runs[end] += 1e-6 * runs["seed"]
+    plots.save("x", None, runs, output_dir=tmp_path, formats="tex", paper=runs.pivot_table(end, "dataset", "procedure"))
+    assert f"d & {printed}" in (tmp_path / "x.tex").read_text()
+
+
+def test_only_a_lower_bound_is_rounded_down(tmp_path):
+    names = ["mine", "flowers", "accuracy at most", "rate_lower", "Accuracy", "at least"]
+    plots.save("x", None, pd.DataFrame([[0.125] * 6], columns=names).assign(x=0.1 + 0.2), output_dir=tmp_path, digits=2)
+    assert (tmp_path / "x.csv").read_text().splitlines()[1] == "0.13,0.13,0.13,0.12,0.12,0.12,0.3"
 
 
 def test_the_tex_file_of_a_run_is_a_captioned_summary_whose_rows_stay_text(tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import matplotlib as mpl
@@ -9,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .._checks import check_count, check_option
-from .._files import check_writable, make_folder, whole_file
+from .._files import make_folder, whole_file
 from .style import NotebookFigure
 from .tables import as_csv, as_latex, directions, summary_of_runs
 
@@ -41,7 +42,8 @@ def save(
     paper : the few rows and columns that the TeX file shows. By default it shows `table`, or, if that is from `run`,
         each procedure's mean bound on each data set.
     digits : the significant digits in the CSV file. None keeps them all.
-    upper, lower : columns to round up and down, besides those with "upper" or "bound", and "lower", in their names.
+    upper, lower : columns to round up, and down. By default any number may be a bound, so it is rounded up, unless its
+        column, or the one in `table` that it came from, has "lower", "at least" or "accuracy" in its name.
 
     Returns
     -------
@@ -63,17 +65,16 @@ def save(
         paper = summary_of_runs(table)
         upper = [*upper, *paper.columns[1:]]
     paper = table if paper is None else paper.reset_index() if any(paper.index.names) else paper
-    direction = directions([*table, *paper], upper, lower)
+    direction = directions(table, paper, upper, lower)
     caption = " ".join(caption.split())
     if caption and isinstance(figure, NotebookFigure):
         figure.about = {"name": name, "caption": caption, "alt": " ".join((alt or caption).split())}
     kinds = [kind for kind in [*kinds, "csv"] if figure is not None or kind not in ("png", "pdf")]
     paths = {kind: Path(output_dir, f"{name}.{kind}") for kind in kinds}
     make_folder(output_dir)
-    for path in paths.values():  # all first, or a new figure could stand beside an old table
-        check_writable(path)
-    for kind, path in paths.items():
-        with whole_file(path) as draft:
+    with ExitStack() as drafts:  # all are written before any is renamed, or a new figure could stand by an old table
+        for kind, path in paths.items():
+            draft = drafts.enter_context(whole_file(path))
             if kind == "csv":
                 draft.write_bytes(as_csv(table, digits, direction).encode())
             elif kind == "tex":

@@ -4,13 +4,16 @@ import math
 import re
 import textwrap
 from collections.abc import Callable, Collection
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
 import pandas as pd
 
 from .. import _words
 
+Direction = Callable[[Any, float], str]  # from a column's name and a number in it to a rounding mode
+
+_LOWER = re.compile(r"(?!.*(upper|at most)).*(?<![a-z])(lower|at least|accuracy)", re.I)
 # Characters that mean something to TeX, or that pdflatex lacks in text.
 _TEX = {sign: rf"\{sign}" for sign in "&%$#_{}"}
 _TEX |= {"\\": r"\textbackslash ", "~": r"\textasciitilde ", "^": r"\textasciicircum ", "\n": " ", "\r": " "}
@@ -41,38 +44,47 @@ def percent(bound: float, *, up: bool = True) -> str:
     return f"{_words.percent(bound, up=up)}%"
 
 
-def directions(columns: Collection[Any], upper: Collection[str], lower: Collection[str]) -> Callable[[Any], str]:
-    """Which way each column is rounded: as the caller says, or else as its name suggests."""
-    if unknown := [name for name in (*upper, *lower) if name not in columns]:
+def directions(table: pd.DataFrame, paper: pd.DataFrame, upper: Collection[str], lower: Collection[str]) -> Direction:
+    """Which way a cell is rounded: as the caller says, or else down for a lower bound and up for all the rest."""
+    if unknown := [name for name in (*upper, *lower) if name not in [*table, *paper]]:
         raise ValueError(f"upper and lower must name columns of the table, which has no {unknown[0]!r}.")
 
-    def direction(name: Any) -> str:
-        if name in lower or (name not in upper and "lower" in str(name).lower()):
-            return ROUND_FLOOR
-        return ROUND_CEILING if name in upper or re.search("upper|bound", str(name), re.I) else ROUND_HALF_EVEN
+    def by_name(name: Any) -> str:
+        down = name in lower or (name not in upper and _LOWER.match(str(name)))
+        return ROUND_FLOOR if down else ROUND_CEILING
+
+    # A pivot renames the columns, so a number in `paper` goes the way of the column that it came from.
+    sources = [table.select_dtypes("floating")]
+    if {"dataset", "procedure"} <= set(table):
+        sources += [table.groupby(keys)[list(sources[0])].mean() for keys in ("procedure", ["dataset", "procedure"])]
+    origin = {value: by_name(name) for part in sources for name, column in part.items() for value in column}
+
+    def direction(name: Any, value: float) -> str:
+        return by_name(name) if name in [*upper, *lower, *table] else origin.get(value, by_name(name))
 
     return direction
 
 
-def as_csv(table: pd.DataFrame, digits: int | None, direction: Callable[[Any], str]) -> str:
+def as_csv(table: pd.DataFrame, digits: int | None, direction: Direction) -> str:
     """With `digits` significant digits, or all of them, and with no text that a spreadsheet would run."""
 
-    def cell(value: Any, rounding: str = "") -> Any:
+    def cell(value: Any, name: Any = None) -> Any:
         if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
             return f"'{value}"
-        if digits and rounding and isinstance(value, float) and math.isfinite(value):
-            return float(_rounded(value, max(digits - 1 - Decimal(repr(float(value))).adjusted(), 0), rounding))
+        if digits and name is not None and isinstance(value, float) and math.isfinite(value):
+            places = max(digits - 1 - Decimal(repr(float(value))).adjusted(), 0)
+            return float(_rounded(value, places, direction(name, value)))
         return value
 
-    rows = [[cell(v, direction(name)) for name, v in zip(table, row, strict=True)] for row in _rows(table)]
+    rows = [list(map(cell, row, table)) for row in table.astype(object).to_numpy().tolist()]
     return str(
         pd.DataFrame(rows, dtype=object, columns=table.columns.map(cell)).to_csv(index=False, lineterminator="\n")
     )
 
 
-def as_latex(table: pd.DataFrame, direction: Callable[[Any], str], caption: str, label: str) -> str:
+def as_latex(table: pd.DataFrame, direction: Direction, caption: str, label: str) -> str:
     """A booktabs table, inside a float if it has a caption."""
-    columns = [_latex_column(column, direction(name)) for name, column in table.items()]
+    columns = [_latex_column(column, direction) for _, column in table.items()]
     sides = "".join("r" if kind.kind in "iuf" else "l" for kind in table.dtypes)
     # After the \\ that ends a row, TeX would take a [ or a * for its argument.
     head, *body = (
@@ -98,16 +110,12 @@ def summary_of_runs(table: pd.DataFrame) -> pd.DataFrame:
     return table.pivot_table("upper", "dataset", "procedure", sort=False).rename_axis(columns=None).reset_index()
 
 
-def _rows(table: pd.DataFrame) -> list[list[Any]]:
-    return list(table.astype(object).to_numpy().tolist())
-
-
 def _rounded(value: float, places: int, rounding: str) -> Decimal:
-    exact = Decimal(repr(float(value)))
+    exact = Decimal(f"{value:.15g}")  # the last bit of 0.1 + 0.2 is noise, and must not make it 0.3001
     return exact if exact.adjusted() > 15 else exact.quantize(Decimal(1).scaleb(-places), rounding)
 
 
-def _latex_column(column: pd.Series, rounding: str) -> list[str]:
+def _latex_column(column: pd.Series, direction: Direction) -> list[str]:
     """Numbers get the same decimals all the way down, so that their points line up."""
     numbers = [abs(v) for v in column if isinstance(v, float) and math.isfinite(v)]
     largest = max(numbers, default=0)
@@ -115,7 +123,7 @@ def _latex_column(column: pd.Series, rounding: str) -> list[str]:
 
     def cell(value: Any) -> str:
         if isinstance(value, float) and math.isfinite(value):
-            return f"{_rounded(value, places, rounding):f}".replace("-", "$-$")
+            return f"{_rounded(value, places, direction(column.name, value)):f}".replace("-", "$-$")
         return "" if pd.isna(value) is True else _latex_text(value)
 
     return [cell(value) for value in column]

@@ -8,8 +8,8 @@ import platform
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,6 @@ from .._files import check_writable, make_folder, whole_file
 from ..datasets.shipped import manifest
 from .notebooks import Notebook, resolve, select
 
-_KERNEL = "predbounds"
 _PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "joblib", "papermill")
 
 
@@ -66,18 +65,21 @@ def _run(
     import papermill
     from nbclient.exceptions import DeadKernelError
 
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    from .kernel import OwnKernel
+
+    for logger in ("papermill", "asyncio"):  # asyncio would print the traceback of a cell that Ctrl-C stopped
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     finished, unfinished = _copy_paths(copies, notebook)
-    with tempfile.TemporaryDirectory() as scratch, _private_kernel(Path(scratch)):
-        stage = Path(scratch, "figures")
-        stage.mkdir()
+    with tempfile.TemporaryDirectory() as scratch:
+        stage = Path(scratch)
         folders = {"output_dir": str(stage), "results_dir": str(folder)}
         try:
             papermill.execute_notebook(
                 notebook.path,
                 unfinished,
                 parameters=values | {name: path for name, path in folders.items() if name in values},
-                kernel_name=_KERNEL,
+                kernel_name="python3",
+                kernel_manager_class=OwnKernel,
                 language="python",
                 progress_bar={"desc": label, "mininterval": 1},
                 request_save_on_cell_execute=False,
@@ -90,23 +92,6 @@ def _run(
         unfinished.unlink()
         _publish(stage, folder, _record(notebook, {k: v for k, v in values.items() if k not in folders}, profile))
     return None
-
-
-@contextmanager
-def _private_kernel(scratch: Path) -> Iterator[None]:
-    """Offer Jupyter this very Python, whatever kernels are or are not registered."""
-    spec = scratch / "kernels" / _KERNEL
-    spec.mkdir(parents=True)
-    argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
-    (spec / "kernel.json").write_text(json.dumps({"argv": argv, "display_name": "Python 3", "language": "python"}))
-    before = os.environ.get("JUPYTER_PATH")
-    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, (str(scratch), before)))
-    try:
-        yield
-    finally:
-        del os.environ["JUPYTER_PATH"]
-        if before is not None:
-            os.environ["JUPYTER_PATH"] = before
 
 
 def _record(notebook: Notebook, values: dict[str, Any], profile: str) -> dict[str, Any]:
@@ -126,19 +111,23 @@ def _record(notebook: Notebook, values: dict[str, Any], profile: str) -> dict[st
 
 
 def _publish(stage: Path, folder: Path, record: dict[str, Any]) -> None:
-    """Move a run's files into place, and remove those of its last run that it has not remade."""
-    path = _record_path(folder, record["notebook"])
+    """Write all of a run's files, then rename them, and only then delete those that it has not remade."""
     files = sorted(file.relative_to(stage).as_posix() for file in stage.rglob("*") if file.is_file())
-    for name in files:  # all first, so that a refusal leaves the last run whole
-        make_folder((folder / name).parent)
-        check_writable(folder / name)
-    for name in _last_files(folder, record["notebook"]):
-        if name not in files and (folder / name).resolve().is_relative_to(folder):
-            (folder / name).unlink(missing_ok=True)
-    for name in files:
-        _copy(stage / name, folder / name)
-    with whole_file(path) as draft:
+    old = _last_files(folder, record["notebook"])
+    with ExitStack() as drafts:
+        draft = drafts.enter_context(whole_file(_record_path(folder, record["notebook"])))  # renamed last
         draft.write_text(json.dumps(record | {"files": files}, indent=1) + "\n", encoding="utf-8")
+        for name in files:
+            make_folder((folder / name).parent)
+            drafts.enter_context(whole_file(folder / name)).write_bytes((stage / name).read_bytes())
+    for path in (folder / name for name in old):
+        # By identity, since on some disks the old A.csv is the new a.csv.
+        if (
+            path.is_file()
+            and path.resolve().is_relative_to(folder)
+            and not any(path.samefile(folder / f) for f in files)
+        ):
+            path.unlink()
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -6,6 +6,8 @@ import warnings
 from contextvars import ContextVar
 
 in_command = ContextVar("in_command", default=False)
+# Set in a worker's thread, whose warnings cannot be caught, to the list that carries them to the caller.
+outbox: ContextVar[list[tuple[type[Warning], str]] | None] = ContextVar("outbox", default=None)
 _NOT_CALLERS = ("predbounds", "sklearn", "joblib", "contextlib")
 
 
@@ -35,6 +37,9 @@ class ReadingNote(UserWarning):
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the first line outside this library and those that call it back."""
+    if (kept := outbox.get()) is not None:
+        kept.append((category, message))
+        return
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_CALLERS:
         frame, level = frame.f_back, level + 1

@@ -1,5 +1,6 @@
 import warnings
 from dataclasses import replace
+from functools import partial
 
 import joblib
 import pandas as pd
@@ -7,6 +8,8 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 import predbounds as pb
+from predbounds._messages import suspect
+from predbounds._trust import refuse
 from predbounds.experiments.jobs import each_job
 
 PROCEDURES = {
@@ -92,6 +95,32 @@ def test_own_data_bound_and_measure(capsys):
 def test_a_jobs_warning_reaches_the_caller(backend, n_jobs):
     with joblib.parallel_config(backend=backend), pytest.warns(UserWarning, match="from a job"):
         list(each_job(warnings.warn, [("from a job",)] * 2, n_jobs, False))
+
+
+@pytest.mark.parametrize(("backend", "n_jobs"), [("loky", 1), ("loky", 2), ("threading", 2)])
+def test_refusals_warnings_and_trust_cross_between_workers_and_caller(backend, n_jobs):
+    def refusing(data, seed):
+        refuse("labels", "Odd labels.")
+        suspect("Odd rows.")
+        return pb.Certified(None, pb.test_set_bound(0, 9))
+
+    def last_assumption(certified, data):
+        return {"last": certified.certificate.assumptions[-1]}
+
+    data = pb.synthetic_dataset(20, random_state=0)
+    run = partial(pb.run, data, {"p": refusing}, seeds=2, n_jobs=n_jobs, progress=False, measure=last_assumption)
+    audit = partial(pb.audit, refusing, data, 9, draws=2, n_jobs=n_jobs, truth=lambda *_: 0)
+    with joblib.parallel_config(backend=backend):
+        for call in (audit, run):
+            with pb.trust("labels"), pytest.warns(pb.ValidityWarning, match="Odd rows") as caught:
+                result = call()
+            assert [warning.filename for warning in caught] == [__file__]
+            with pb.trust("labels"), warnings.catch_warnings(action="error"), pytest.raises(pb.ValidityWarning):
+                call()
+            with pytest.raises(pb.ValidityError, match="Odd labels") as refusal:  # the workers forget the trust
+                call()
+    assert result["last"].str.contains("trusted: labels").all()
+    assert isinstance(refusal.value, pb.RunFailed) and len(refusal.value.failures) == 2
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

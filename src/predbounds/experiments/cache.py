@@ -14,13 +14,15 @@ from typing import Any, NamedTuple
 
 import joblib
 
+from .._messages import warn
+from .._trust import trusted
 from .._words import counted
 from .fingerprints import fingerprint
 from .jobs import Warned, each_job
 from .versions import source_was_edited
 
 Job = tuple[Any, str, Any, int, Any]  # the data set, the procedure's name, the procedure, the seed, the measure
-Work = Callable[..., tuple[dict[str, Any], bool]]
+Work = Callable[..., tuple[dict[str, Any], Any]]
 
 _agreed: set[tuple[str, str]] = set()  # (run, code) for which this process is known to hold the caller's code
 _THREADED = "Some kept jobs ran in threads, where warnings cannot be recorded. Any that they gave are not repeated."
@@ -28,13 +30,13 @@ _THREADED = "Some kept jobs ran in threads, where warnings cannot be recorded. A
 
 class Outcome(NamedTuple):
     row: dict[str, Any]
-    failed: bool
+    failed: Any
     warned: Warned | None  # None if they could not be recorded
 
 
 def each_kept_job(
     work: Work, jobs: Sequence[Job], n_jobs: int | None, progress: bool, folder: Any
-) -> list[tuple[dict[str, Any], bool]]:
+) -> list[tuple[dict[str, Any], Any]]:
     """As `each_job`, but a job that is kept in the folder is not run, and one that succeeds is kept at once."""
     if not isinstance(folder, str | os.PathLike) or folder == "" or Path(folder).expanduser().is_file():
         raise ValueError(f"cache must name a folder, such as 'cache', not {folder!r:.60}.")
@@ -64,15 +66,14 @@ def each_kept_job(
                 except Exception as error:
                     notes.append(f"A job of {jobs[i][1]!r} could not be kept, and will run again: {error}")
         if waiting := [i for i in waiting if i not in outcomes]:
-            warnings.warn(
+            warn(
                 f"The workers hold other code or values than this process, which runs {counted(len(waiting), 'job')} "
-                "itself. A module was probably changed after it was imported: restart Python or the kernel.",
-                stacklevel=3,
+                "itself. A module was probably changed after it was imported: restart Python or the kernel."
             )
     ordered = [outcomes[i] for i in range(len(jobs))]
     warned = [warning for outcome in ordered for warning in outcome.warned or ()]
     for category, message in dict.fromkeys(warned + [(UserWarning, note) for note in notes]):
-        warnings.warn(message, category, stacklevel=3)
+        warn(message, category)
     return [(outcome.row, outcome.failed) for outcome in ordered]
 
 
@@ -92,7 +93,10 @@ def _keys(jobs: Sequence[Job], folder: Path) -> tuple[list[str], list[Path]]:
     functions = {name: (procedure, measure) for _, name, procedure, _, measure in jobs}
     rows = {name: checked(data, f"the data set {name!r}") for name, data in tables.items()}
     code = {name: checked(pair, f"the procedure {name!r} or its measure") for name, pair in functions.items()}
-    keys = [joblib.hash(repr((rows[data.name], name, code[name], seed)), "sha1") for data, name, _, seed, _ in jobs]
+    keys = [
+        joblib.hash(repr((rows[data.name], name, code[name], seed, trusted())), "sha1")
+        for data, name, _, seed, _ in jobs
+    ]
     return [code[name] for _, name, *_ in jobs], [folder / f"{key}.job" for key in keys]
 
 

@@ -3,6 +3,7 @@
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import copy_context
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,8 @@ from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from .._messages import outbox, warn
+from .._trust import trust, trusted
 from ..bounds.certificate import Certificate
 
 Warned = list[tuple[type[Warning], str]]
@@ -24,20 +27,23 @@ def each_job(
     except ValueError:  # the "multiprocessing" backend returns only lists
         parallel = Parallel(n_jobs=n_jobs)
     warned: Warned = []
-    results = parallel(delayed(_one_job)(work, job) for job in jobs)
+    signs = trusted()  # here, since joblib may read the jobs in another thread
+    results = parallel(delayed(_one_job)(work, job, signs) for job in jobs)
     for result, messages in tqdm(results, total=len(jobs), unit="job", disable=not progress, mininterval=1):
         warned += messages
         yield result
     for category, message in dict.fromkeys(warned):
-        warnings.warn(message, category, stacklevel=3)
+        warn(message, category)
 
 
-def _one_job(work: Callable[..., Any], job: tuple[Any, ...]) -> tuple[Any, Warned]:
+def _one_job(work: Callable[..., Any], job: tuple[Any, ...], signs: tuple[str, ...]) -> tuple[Any, Warned]:
     # One thread for linear algebra: the order of a sum, and so its last digits, depends on their number.
-    with _thread_pools().limit(limits=1):
+    with _thread_pools().limit(limits=1), trust(*signs):
         # Threads share the warning filters, so a job in a pool of threads (Dask's too) must leave them alone.
         if threading.current_thread() is not threading.main_thread():
-            return work(*job), []
+            context = copy_context()
+            context.run(outbox.set, [])
+            return context.run(work, *job), context[outbox] or []
         with warnings.catch_warnings(record=True) as caught:
             return work(*job), [(w.category, str(w.message)) for w in caught]
 

@@ -10,6 +10,8 @@ from typing import Any
 import pandas as pd
 
 from .._checks import check_count
+from .._messages import ValidityWarning
+from .._trust import ValidityError
 from ..datasets.dataset import Dataset
 from ..protocols.splitting import Certified
 from ..validity.loading import load_dataset
@@ -63,6 +65,10 @@ class RunFailed(RuntimeError):
         self.results, self.failures = results, failures
 
 
+class RunRefused(RunFailed, ValidityError):
+    """A RunFailed in which some job refused its certificate."""
+
+
 def run(
     datasets: Source | Iterable[Source] | Mapping[str, Source],
     procedures: Mapping[str, Procedure],
@@ -75,7 +81,8 @@ def run(
 ) -> pd.DataFrame:
     """Apply each procedure to each data set with each seed, as in Langford (2005), Figure 8.
 
-    If a job fails the others still run, and RunFailed carries their rows.
+    If a job fails the others still run, and RunFailed carries their rows. If a job refused its certificate, that
+    error is a ValidityError too.
 
     Parameters
     ----------
@@ -121,7 +128,7 @@ def run(
     results = pd.DataFrame(finished, columns=None if finished else COLUMNS).astype({"errors": "Int64"})
     if failures := [row for row, failed in rows if failed]:
         named = [f"{f['procedure']!r} on {f['dataset']!r}, seed {f['seed']}: {f['error']}" for f in failures[:5]]
-        error = RunFailed(
+        error = (RunRefused if any(failed is RunRefused for _, failed in rows) else RunFailed)(
             f"{len(failures)} of {len(jobs)} jobs failed. The rest are in this error's .results.\n" + "\n".join(named),
             results,
             pd.DataFrame(failures),
@@ -151,7 +158,8 @@ def _load(sources: Source | Iterable[Source] | Mapping[str, Source]) -> list[Dat
 
 def _job(
     data: Dataset, name: str, procedure: Procedure, seed: int, measure: Measure | None
-) -> tuple[dict[str, Any], bool]:
+) -> tuple[dict[str, Any], type[RunFailed] | None]:
+    """The job's row, and what `run` must raise for it, if anything."""
     row = {"dataset": data.name, "procedure": name, "seed": seed}
     try:
         certified = Certified(*unpack(procedure(data, seed)))
@@ -160,6 +168,9 @@ def _job(
             if clash := found.keys() & extra.keys():
                 raise ValueError(f"The column {clash.pop()!r} exists already. Rename that ingredient or measure.")
             found |= extra
+    except ValidityWarning:  # the caller made it an error
+        raise
     except Exception as error:  # reported by `run`, once the other jobs have finished
-        return row | {"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}, True
-    return found, False
+        row |= {"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}
+        return row, RunRefused if isinstance(error, ValidityError) else RunFailed
+    return found, None

@@ -60,7 +60,7 @@ def test_frozen_estimators_cannot_slip_into_a_holdout():
     rows, y = np.arange(40.0)[:, None], np.arange(40) % 2
     with pytest.raises(ValueError, match="frozen"):
         pb.holdout(FrozenEstimator(DecisionTreeClassifier().fit(rows, y)), rows, y)
-    with pytest.warns(UserWarning, match="frozen"):
+    with pytest.raises(pb.ValidityError, match="frozen"):
         pb.holdout(make_pipeline(FrozenEstimator(StandardScaler().fit(rows)), DecisionTreeClassifier()), rows, y)
 
 

@@ -151,22 +151,6 @@ def test_predict_says_when_closed_lists_are_contradicted(learner, predicted):
         assert fitted.predict(pd.DataFrame({"word": ["new"]})) == [predicted]
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_a_category_that_lists_the_test_rows_draws_a_warning(protocol):
-    X, y = strings(8, 400)
-    by_code = make_pipeline(FunctionTransformer(lambda rows: rows.word.cat.codes.to_frame()), SVC())
-    with pytest.warns(UserWarning, match="lists many values that no training row holds"):
-        protocol(by_code, X.astype("category"), y, random_state=0)
-    assert warnings_of(lambda: protocol(pb.ID3Classifier(), X.astype("category"), y, random_state=0)) == []
-
-
-def test_a_fitted_model_behind_a_method_draws_a_warning():
-    X, y = np.random.default_rng(0).normal(size=(40, 1)), [0, 1] * 20
-    scores = FunctionTransformer(DummyClassifier().fit(X, y).predict_proba)
-    with pytest.warns(UserWarning, match="DummyClassifier that is frozen or keeps its fit"):
-        pb.holdout(make_pipeline(scores, SVC()), X, y)
-
-
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 @pytest.mark.parametrize("learner", [pb.ID3Classifier(), pb.MarginSVC(gamma=1), pb.NearestNeighborClassifier()])
 def test_an_array_at_predict_is_in_the_training_tables_order(learner):

@@ -183,7 +183,7 @@ def test_estimators_that_would_give_a_false_bound_are_refused():
         make_pipeline(FunctionTransformer(eval("lambda rows: tree.predict_proba(rows)", {"tree": tree})), SVC()),
     ):
         with pytest.raises(ValueError, match="frozen or keeps its fit"):
-            pb.PickToLearnClassifier(estimator).fit(X, y)
+            print(pb.PickToLearnClassifier(estimator).fit(X, y).certificate_)
     for estimator, message in (
         (Restless(), "repeatable"),
         (LinearRegression(), "classifier"),
@@ -232,14 +232,14 @@ def test_an_ordered_list_that_was_read_off_the_rows_draws_a_warning():
 
 
 @pytest.mark.parametrize("form", ["built-in", "frame", "array", "sparse"])
-def test_one_hot_columns_that_were_made_from_all_the_rows_draw_a_warning(form):
+def test_one_hot_columns_that_were_made_from_all_the_rows_are_refused(form):
     """With the first column dropped, a new string looks like "a", which is in the other class."""
     y = np.random.default_rng(0).random(80) < 0.3
     words = [f"u{i}" if new else "aa" for i, new in enumerate(y)]
     X = pd.get_dummies(words, drop_first=True)
     X = {"array": X.to_numpy(), "sparse": CountVectorizer().fit_transform(words)}.get(form, X)
-    with pytest.warns(UserWarning, match=f"^{y.sum()} rows each have a column"):
-        pb.PickToLearnClassifier(None if form == "built-in" else SVC(), random_state=0).fit(X, y)
+    with pytest.raises(pb.ValidityError, match=f"^{y.sum()} rows each have a column"):
+        print(pb.PickToLearnClassifier(None if form == "built-in" else SVC(), random_state=0).fit(X, y).certificate_)
 
 
 def test_a_step_that_numbers_values_by_the_batch_is_refused():

@@ -1,7 +1,5 @@
 """The certificate for the refitted model."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,7 +17,7 @@ from sklearn.svm import SVC
 
 import predbounds as pb
 from predbounds.bounds.refit import refit_bound
-from predbounds.validity.unlabelled import doubt_unlabelled
+from predbounds.validity.unlabelled import check_unlabelled
 
 rng = np.random.default_rng(0)
 X, NEW = rng.normal(size=(200, 4)), rng.normal(size=(500, 4))
@@ -84,7 +82,7 @@ def test_any_kind_of_rows(form):
     certificate = refit(estimator, labelled(X), unlabelled=unlabelled(NEW)).certificate
     assert certificate.ingredients["unlabelled"] == 500
     assert form == "texts" or certificate == refit().certificate
-    with pytest.warns(UserWarning, match=f"^30 of the 530 {OVERLAP}"):
+    with pytest.raises(pb.ValidityError, match=f"^30 of the 530 {OVERLAP}"):
         refit(estimator, labelled(X), unlabelled=unlabelled(np.vstack([X[:30], NEW])))
 
 
@@ -141,7 +139,7 @@ def test_it_has_the_guards_of_holdout():
         refit(X=X[np.argsort(Y)], y=np.sort(Y))
     with pytest.warns(UserWarning, match="200 of the 600 rows are distinct"):
         refit(X=np.tile(X, (3, 1)), y=np.tile(Y, 3))
-    with pytest.warns(UserWarning, match="500 of the 1,500 unlabelled rows are distinct"):
+    with pytest.raises(pb.ValidityError, match="500 of the 1,500 unlabelled rows are distinct"):
         refit(unlabelled=np.tile(NEW, (3, 1)))
 
 
@@ -156,16 +154,13 @@ def test_a_schema_read_off_the_rows_tells_the_refit_nothing_of_the_unlabelled_on
 @pytest.mark.parametrize("columns", [4, 8, 12, 30])
 def test_small_domains_overlap_honestly_and_copies_are_still_seen(columns):
     rng = np.random.default_rng(columns)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        for u in [30, 300, 1500] * 10:
-            labelled, unlabelled = (rng.random((rows, columns)) < 0.4 for rows in (300, u))
-            doubt_unlabelled(labelled, unlabelled, unlabelled[:, 0])
-    assert not caught
-    with pytest.warns(UserWarning, match=f"300 of the 300 {OVERLAP}"):
-        doubt_unlabelled(labelled, labelled[::-1], labelled[::-1, 0])
+    for u in [30, 300, 1500] * 10:
+        labelled, unlabelled = (rng.random((rows, columns)) < 0.4 for rows in (300, u))
+        check_unlabelled(labelled, unlabelled, unlabelled[:, 0])
+    with pytest.raises(pb.ValidityError, match=f"300 of the 300 {OVERLAP}"):
+        check_unlabelled(labelled, labelled[::-1], labelled[::-1, 0])
 
 
 def test_copies_under_new_ids_are_seen():
-    with pytest.warns(UserWarning, match=OVERLAP):
+    with pytest.raises(pb.ValidityError, match=OVERLAP):
         refit(X=named(X).assign(id=range(200)), unlabelled=named(X).assign(id=range(200, 400)))

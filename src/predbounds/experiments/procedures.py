@@ -11,6 +11,7 @@ from ..learners.table import TableClassifier
 from ..protocols.holdout import holdout
 from ..protocols.inputs import seeded_clone
 from ..protocols.splitting import Certified
+from ..validity.estimators import check_unfitted
 
 Procedure = Callable[[Dataset, int], Certified]
 
@@ -58,6 +59,7 @@ def holdout_procedure(estimator: Any, *, test_size: float = 0.2, delta: float = 
 
 
 def _train_set(estimator: Any, data: Dataset, seed: int) -> Certified:
+    check_unfitted(estimator)
     fitted = seeded_clone(_with_schema(estimator, data), seed).fit(data.X, data.y)
     if not hasattr(fitted, "certificate_"):
         raise ValueError(f"{type(fitted).__name__} has no certificate_ after fit. Use holdout_procedure for it.")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
@@ -20,7 +20,7 @@ from ..datasets.schema import Schema, draw_set_aside, open_schema
 from ..protocols.inputs import Seed, read_labels, seed_for_rows
 from ..protocols.picking import Model, Round, most_rounds, rounds
 from ..protocols.splitting import labelled_rows, take
-from ..validity.estimators import doubt_columns, trained_part
+from ..validity.estimators import check_one_hot_columns, check_unfitted
 from ..validity.rows import doubt_lists, doubt_rows
 from .table import TableClassifier
 from .table_svm import Encoder, TableSVM
@@ -100,7 +100,7 @@ class PickToLearnClassifier(TableClassifier):
         y, m = np.asarray(y), len(y)
         if m < 2:
             raise ValueError("X has 1 sample. At least 2 are needed, since some are set aside.")
-        doubt_columns(X)
+        check_one_hot_columns(X)
         size = len(draw_set_aside(m, 0)) if self.set_aside is None else check_set_aside(self.set_aside, m)
         head, counted = np.split(draw_set_aside(m, self.seed_, m), [size])
         if self.estimator is None:
@@ -164,11 +164,7 @@ class PickToLearnClassifier(TableClassifier):
             or not is_classifier(self.estimator)
         ):
             raise ValueError(f"estimator must be a scikit-learn classifier or None, not {self.estimator!r:.60}.")
-        if part := trained_part(clone(self.estimator)):
-            raise ValueError(
-                f"{part}, so it may have seen these rows. Pass it unfitted. If it was fitted on other rows, apply it "
-                "to X yourself first, or use score."
-            )
+        check_unfitted(self.estimator)
         validate_data(self, X, y, skip_check_array=True)
         X, y = labelled_rows(X, y)
         self._columns = list(X.columns) if isinstance(X, pd.DataFrame) else []

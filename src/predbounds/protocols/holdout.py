@@ -6,11 +6,27 @@ Langford (2005), Theorem 3.3 and Figure 5.
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from .._checks import check_delta, check_tried
 from ..bounds.combined import train_test_bound
+from ..bounds.losses import loss_bound
 from ..bounds.test_set import test_set_bound
+from ..validity.estimators import check_cluster_names_unused
 from .inputs import Seed
-from .splitting import Certified, count_errors, fit_on, rows_to_split, split_rows
+from .splitting import (
+    Certified,
+    Split,
+    count_draws,
+    count_errors,
+    fit_on,
+    mistakes,
+    read_clusters,
+    rows_to_split,
+    split_rows,
+    take,
+)
 
 
 def holdout(
@@ -19,6 +35,7 @@ def holdout(
     y: Any,
     *,
     test_size: float = 0.2,
+    clusters: Any = None,
     delta: float = 0.05,
     tried: int = 1,
     random_state: Seed = None,
@@ -33,7 +50,9 @@ def holdout(
     estimator : any scikit-learn classifier, with all its preprocessing and tuning inside it.
     X, y : the rows and their classes. For a precomputed kernel X is the square matrix of all the rows, and the returned
         estimator takes kernel rows against all of them.
-    test_size : the share to test on, which is floor(m · test_size) rows.
+    test_size : the share to test on, which is floor(m · test_size) rows, or that many clusters.
+    clusters : for each row, the name of the unit that it was drawn with, such as its patient: scikit-learn's `groups`.
+        Whole clusters go to one part or the other. The claim is then on a random row of a new cluster, by `loss_bound`.
     delta : the probability that the bound fails.
     tried : pays for reporting the best of so many, all fixed before any was scored.
     random_state : picks the test rows, and replaces any `random_state` that is None in the clone. Leave it None if the
@@ -52,8 +71,10 @@ def holdout(
     39 errors in 153: at most 0.319
     """
     delta, tried = check_delta(delta), check_tried(tried)
-    fitted, errors, m = _fit_and_test(estimator, X, y, test_size, random_state, keep_schema=False)
-    return Certified(fitted, test_set_bound(errors, m, delta=delta, tried=tried))
+    clusters = read_clusters(clusters, X)
+    X, y, seed = rows_to_split(estimator, X, y, random_state, clusters)
+    split = split_rows(count_draws(y, clusters), test_size, seed, "row" if clusters is None else "cluster")
+    return fit_and_certify(estimator, X, y, clusters, split, seed, delta=delta, tried=tried)
 
 
 def train_and_test(
@@ -88,15 +109,17 @@ def train_and_test(
     0.158
     """
     delta, tried = check_delta(delta), check_tried(tried)
-    fitted, errors, m = _fit_and_test(estimator, X, y, test_size, random_state, keep_schema=True)
+    X, y, seed = rows_to_split(estimator, X, y, random_state)
+    first, test = split_rows(len(y), test_size, seed)
+    fitted = fit_on(estimator, X, y, first, seed, keep_schema=True)
     train = getattr(fitted, "certificate_", None)
     if train is None or train.theorem != "Occam's razor":
         raise ValueError("estimator must give itself an Occam's razor certificate, as ID3Classifier does.")
     combined = train_test_bound(
         train.errors,
         train.m,
-        errors,
-        m,
+        count_errors(fitted, X, y, test),
+        len(test),
         bits=train.ingredients["bits"],
         delta=delta,
         tried=tried * train.tried,
@@ -105,11 +128,13 @@ def train_and_test(
     return Certified(fitted, replace(combined, assumptions=assumptions))
 
 
-def _fit_and_test(
-    estimator: Any, X: Any, y: Any, test_size: float, random_state: Seed, *, keep_schema: bool
-) -> tuple[Any, int, int]:
-    """The fitted clone, its errors on the test rows, and their number."""
-    X, y, seed = rows_to_split(X, y, random_state)
-    train, test = split_rows(len(y), test_size, seed)
-    fitted = fit_on(estimator, X, y, train, seed, keep_schema=keep_schema)
-    return fitted, count_errors(fitted, X, y, test), len(test)
+def fit_and_certify(
+    estimator: Any, X: Any, y: np.ndarray, clusters: pd.Series | None, split: Split, seed: int, **charges: Any
+) -> Certified:
+    """Fit a clone on one part of a split of the rows, or of the clusters, and bound it from the other."""
+    train, test = split if clusters is None else (np.flatnonzero(clusters.isin(part)) for part in split)
+    fitted = fit_on(estimator, X, y, train, seed)
+    if clusters is None:
+        return Certified(fitted, test_set_bound(count_errors(fitted, X, y, test), len(test), **charges))
+    check_cluster_names_unused(take(X, test), fitted, clusters.name)
+    return Certified(fitted, loss_bound(mistakes(fitted, X, y, test), clusters=clusters.to_numpy()[test], **charges))

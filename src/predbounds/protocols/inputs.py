@@ -1,6 +1,5 @@
 """What protocols and learners alike do first: check the labels, and fix the randomness."""
 
-import warnings
 from numbers import Integral
 from typing import Any
 
@@ -13,7 +12,6 @@ from sklearn.utils.validation import column_or_1d
 from .._checks import check_count
 from ..datasets import labels
 from ..reading import cells
-from ..validity.estimators import trained_part
 from ..validity.rows import salt_if_sorted
 
 Seed = int | np.integer | np.random.Generator | np.random.RandomState | None
@@ -48,7 +46,5 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
     copy = clone(estimator)
     if copy is estimator:
         raise ValueError("estimator is frozen, so it may have seen these rows. If it has not, use score on them.")
-    if part := trained_part(copy):
-        warnings.warn(f"{part}. The certificate is false if it was fitted on these rows.", stacklevel=3)
     unset = [k for k, v in copy.get_params().items() if k.split("__")[-1] == "random_state" and v is None]
     return copy.set_params(**dict.fromkeys(unset, seed)) if unset else copy

@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier
 
 from .._checks import Floats
 from ..reading import cells
-from .splitting import fit_on, take
+from .splitting import fit_clone, take
 
 _GROWTH = 16  # a round picks 1 + (rows picked so far) // 16, so that the rounds grow like ln m
 
@@ -30,7 +30,7 @@ class Model:
         self.fault: ValueError | None = None
         if len(set(y[rows])) > 1:
             try:
-                self.estimator = fit_on(estimator, self._shown(X), y, rows, seed)
+                self.estimator = fit_clone(estimator, self._shown(X), y, rows, seed)
                 return
             except ValueError as fault:  # such as too few rows of a class for its own folds
                 self.fault = fault

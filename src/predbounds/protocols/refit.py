@@ -11,7 +11,7 @@ from .._checks import check_delta, check_tried
 from .._words import some
 from ..bounds.refit import refit_bound
 from ..datasets.labels import wrong_rows
-from ..validity.unlabelled import doubt_unlabelled
+from ..validity.unlabelled import check_unlabelled
 from .inputs import Seed
 from .splitting import Certified, count_errors, fit_on, predictions, rows_to_split, split_rows, take
 
@@ -36,7 +36,7 @@ def holdout_and_refit(
     ----------
     estimator, X, y, test_size, delta, tried, random_state : as for `holdout`.
     unlabelled : further rows like X, from the same distribution, which played no part in making the estimator. X itself
-        will not do, and draws a warning. Named columns are matched by name, and others by position. For a precomputed
+        will not do, and is refused. Named columns are matched by name, and others by position. For a precomputed
         kernel these are kernel rows against all of X.
 
     Returns
@@ -54,7 +54,7 @@ def holdout_and_refit(
     12 11 0.055
     """
     delta, tried = check_delta(delta), check_tried(tried)
-    X, y, seed = rows_to_split(X, y, random_state)
+    X, y, seed = rows_to_split(estimator, X, y, random_state)
     unlabelled = _in_the_form_of(X, unlabelled)
     train, test = split_rows(len(y), test_size, seed)
     tested = fit_on(estimator, X, y, train, seed)
@@ -65,7 +65,7 @@ def holdout_and_refit(
     # Each model gets its own copy, since a step with copy=False writes over its input.
     before, after = (predictions(model, take(unlabelled, np.arange(u)), u) for model in (tested, refitted))
     disagreements = int(np.count_nonzero(wrong_rows(before, after, among=y)))
-    doubt_unlabelled(X, unlabelled, after)
+    check_unlabelled(X, unlabelled, after)
     return Certified(refitted, refit_bound(errors, len(test), disagreements, u, delta=delta, tried=tried))
 
 

@@ -6,17 +6,22 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags, indexable
 
 from .._checks import check_number
 from ..bounds.certificate import Certificate
-from ..datasets.labels import wrong_rows
+from ..datasets.labels import as_column, wrong_rows
 from ..datasets.schema import Schema
-from ..validity.estimators import doubt_categories
+from ..scoring.examples import check_order
+from ..scoring.groups import clusters_of, groups_of
+from ..validity.estimators import check_categories, check_one_hot_columns, check_unfitted
 from ..validity.rows import column_of_rare_values, doubt_rows, rows_already_checked
 from .inputs import read_labels, seed_for_rows, seeded_clone
+
+Split = tuple[np.ndarray, np.ndarray]  # positions to train on, and to test on
 
 
 class Certified(NamedTuple):
@@ -42,22 +47,45 @@ class Certified(NamedTuple):
     certificate: Certificate
 
 
-def rows_to_split(X: Any, y: Any, random_state: Any) -> tuple[Any, np.ndarray, int]:
+def rows_to_split(
+    estimator: Any, X: Any, y: Any, random_state: Any, clusters: pd.Series | None = None
+) -> tuple[Any, np.ndarray, int]:
     """The checked rows, and the seed that will split them."""
+    check_unfitted(estimator)
     X, y = labelled_rows(X, y)
     doubt_rows(X, y, random_state)
     return X, y, seed_for_rows(random_state, X, y)
 
 
+def read_clusters(clusters: Any, X: Any) -> pd.Series | None:
+    """Each row's cluster, counted from 0, by the same rule as `score`."""
+    if clusters is None:
+        return None
+    check_order({"X": X, "clusters": clusters})
+    column = as_column(clusters, "clusters", X.shape[0] if hasattr(X, "shape") else len(X))
+    return pd.Series(clusters_of(column, groups_of(None)), name=column.name)
+
+
+def count_draws(y: np.ndarray, clusters: pd.Series | None) -> int:
+    """How many independent draws there are to split. Clusters are dealt by their number, and never by their sizes."""
+    return len(y) if clusters is None else clusters.nunique()
+
+
 def fit_on(estimator: Any, X: Any, y: np.ndarray, rows: np.ndarray, seed: int, *, keep_schema: bool = False) -> Any:
-    """A clone that is fitted on these rows, and knows nothing of the others."""
+    """A clone that is fitted on these rows. It is refused if the columns' encoding tells it of the others."""
+    fitted = fit_clone(estimator, X, y, rows, seed, keep_schema=keep_schema)
+    check_categories(X, fitted, rows)
+    check_one_hot_columns(X, fitted, rows)
+    return fitted
+
+
+def fit_clone(estimator: Any, X: Any, y: np.ndarray, rows: np.ndarray, seed: int, *, keep_schema: bool = False) -> Any:
+    """A clone that is fitted on these rows, and whose schema knows nothing of the others."""
     copy, part = seeded_clone(estimator, seed), take(X, rows)
     schemas = {name: value for name, value in copy.get_params().items() if isinstance(value, Schema)}
     for name, schema in schemas.items():
         if not keep_schema and _may_list_test_rows(schema, part):
             copy.set_params(**{name: replace(schema, origin="split")})
-    if "schema" not in copy.get_params(deep=False):  # the library's learners read values, and never a dtype's list
-        doubt_categories(part)
     fitted = copy
     if hasattr(copy, "__sklearn_tags__") and get_tags(copy).input_tags.pairwise:
         if np.shape(X) != (len(y), len(y)):
@@ -98,20 +126,24 @@ def take(X: Any, rows: np.ndarray) -> Any:
     return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
 
 
-def split_rows(m: int, test_size: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def split_rows(m: int, test_size: float, seed: int, unit: str = "row") -> Split:
     """Random positions for training, and floor(m * test_size) for testing."""
     share = check_number("test_size", test_size, 0, 1)
     size = math.floor(m * Fraction(share).limit_denominator(10**6))  # 0.29·100 is 29, though floats say 28.99…
     if not 0 < size < m:
-        raise ValueError(f"test_size ({share:g}) leaves {size} of {m} rows for testing. Both parts need a row.")
+        raise ValueError(f"test_size ({share:g}) leaves {size} of {m} {unit}s for testing. Both parts need one.")
     order = np.random.default_rng(seed).permutation(m)
     return order[size:], order[:size]
 
 
 def count_errors(fitted: Any, X: Any, y: np.ndarray, rows: np.ndarray | None = None) -> int:
-    """How many of these rows, by default all, it gets wrong, by the same rule as `score`."""
+    return int(np.count_nonzero(mistakes(fitted, X, y, rows)))
+
+
+def mistakes(fitted: Any, X: Any, y: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+    """Which of these rows, by default all, it gets wrong, by the same rule as `score`."""
     X, truth = (X, y) if rows is None else (take(X, rows), y[rows])
-    return int(np.count_nonzero(wrong_rows(truth, predictions(fitted, X, len(truth)), among=y)))
+    return wrong_rows(truth, predictions(fitted, X, len(truth)), among=y)
 
 
 def predictions(fitted: Any, X: Any, m: int) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from .._checks import Floats, check_count
 from ..bounds.validation import cross_validation_bound, progressive_bound
 from .inputs import Seed, draw_seed
-from .splitting import Certified, count_errors, fit_on, labelled_rows, rows_to_split, split_rows
+from .splitting import Certified, Split, count_errors, fit_on, labelled_rows, rows_to_split, split_rows
 
 
 @dataclass
@@ -69,7 +69,7 @@ def k_fold(
     >>> print(f"{certificate.error_rate:.3f} observed, at most {certificate.upper:.3f}")
     0.244 observed, at most 0.342
     """
-    X, y, seed = rows_to_split(X, y, random_state)
+    X, y, seed = rows_to_split(estimator, X, y, random_state)
     cross_validation_bound(0, len(y), folds=folds, delta=delta, tried=tried)  # fail before the fitting
     order = np.random.default_rng(seed).permutation(len(y))
     splits = [(np.setdiff1d(order, test), test) for test in np.array_split(order, int(folds))]
@@ -113,7 +113,7 @@ def progressive_validation(
     >>> print(f"{certificate.errors} errors in {certificate.m}: at most {certificate.upper:.3f}")
     95 errors in 384: at most 0.310
     """
-    X, y, seed = rows_to_split(X, y, random_state)
+    X, y, seed = rows_to_split(estimator, X, y, random_state)
     progressive_bound(0, 1, delta=delta, tried=tried, method=method)  # fail before the fitting
     start, later = split_rows(len(y), test_size, seed)
     blocks = np.array_split(later, len(later) if refits is None else min(check_count("refits", refits, 1), len(later)))
@@ -128,7 +128,7 @@ def _fit_each(
     estimator: Any,
     X: Any,
     y: np.ndarray,
-    splits: list[tuple[np.ndarray, np.ndarray]],
+    splits: list[Split],
     weights: Floats,
     seed: int,
 ) -> RandomChoice:

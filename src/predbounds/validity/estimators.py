@@ -2,7 +2,6 @@
 
 import dis
 import inspect
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from types import ModuleType
@@ -11,14 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
+from .._messages import suspect
+from .._trust import refuse
+
 _MANY = 10  # rows with a column to themselves: fewer can hardly move a bound
+_SEVERAL = 5  # test rows whose prediction hangs on such a column
 
 
-def trained_part(copy: Any) -> str | None:
-    """In words, a part that has kept its fit through `clone`. If it saw these rows, it certifies 1% on coin flips."""
-    waiting, seen = [("estimator", copy)], {}
+def check_unfitted(estimator: Any) -> None:
+    """Refuse a part that keeps its fit through `clone`. If it saw these rows, it certifies 1% on coin flips."""
+    waiting, seen = [("estimator", clone(estimator))], {}
     while waiting:
         name, part = waiting.pop()
         if id(part) in seen or isinstance(part, type | ModuleType):
@@ -28,12 +32,16 @@ def trained_part(copy: Any) -> str | None:
             key.endswith("_") and key[0] != "_" for key in getattr(part, "__dict__", ())
         )
         if isinstance(part, FrozenEstimator) or learned:
-            return f"{name} holds a {type(part).__name__} that is frozen or keeps its fit when cloned"
+            refuse(
+                "estimator",
+                f"{name} holds a {type(part).__name__} that is frozen or keeps its fit when cloned. If it was fitted "
+                "on any of these rows, the bound is false. Pass it unfitted.",
+            )
+            return
         if hasattr(part, "get_params"):
             waiting += part.get_params(deep=False).items()
         else:
             waiting += [(name, inner) for inner in _held_by(part)]
-    return None
 
 
 def _held_by(part: Any) -> Iterator[Any]:
@@ -52,31 +60,88 @@ def _held_by(part: Any) -> Iterator[Any]:
         yield from (value for value in outside if not inspect.isfunction(value) or value.__module__ == part.__module__)
 
 
-def doubt_categories(training: Any) -> None:
-    """Warn if a pandas category lists many values that these rows lack: it was probably made from the test rows too."""
-    for name, column in training.select_dtypes("category").items() if isinstance(training, pd.DataFrame) else ():
-        if len(column.cat.categories) - column.nunique() >= _MANY:
-            warnings.warn(
-                f"The dtype of column {name!r} lists many values that no training row holds. If it was made from all "
-                "the rows, and the estimator reads its codes or its list, the bound may be too small. Convert the "
-                "column with astype(str), and encode it inside the estimator.",
-                stacklevel=4,
+def check_categories(X: Any, fitted: Any, train: np.ndarray) -> None:
+    """Object if the model reads the list of a pandas category, and that list seems to tell of the test rows."""
+    for name, column in X.select_dtypes("category").iloc[train].items() if isinstance(X, pd.DataFrame) else ():
+        listed = column.cat.categories
+        if len(listed) - column.nunique() < _MANY:
+            continue
+        rows = X.iloc[train]
+        if _changes(fitted, rows, _with(rows, name, column.array.set_categories(listed[::-1]))):  # only codes differ
+            _object(
+                X[name].value_counts().to_numpy(),
+                f"The estimator reads the codes of column {name!r}, whose dtype lists many values that no training row "
+                "holds. If that list was made from all the rows, a new row's value will have no code, and the bound "
+                "may be too small. Convert the column with astype(str), and encode it inside the estimator.",
             )
 
 
-def doubt_columns(X: Any) -> None:
-    """Warn if many rows have a column that is zero in all the others. A new row will have no such column."""
+def check_cluster_names_unused(X: Any, fitted: Any, name: Any) -> None:
+    """Refuse a model that reads the clusters' names. They were given afterwards, and often in order of class."""
+    if isinstance(X, pd.DataFrame) and name in X and _changes(fitted, X, _with(X, name, X[name].array[::-1])):
+        refuse(
+            "columns",
+            f"The estimator reads column {name!r}, which names the clusters. Names that were given in order of class "
+            "tell nothing of a new cluster, and make the bound too small. Drop that column from X.",
+        )
+
+
+def check_one_hot_columns(X: Any, fitted: Any = None, train: Any = ()) -> None:
+    """Object if many rows have a column that is zero in all the others. A new row will have no such column.
+
+    A model that is `fitted` on `train` passes if it predicts the other rows alike without theirs, as linear ones do.
+    """
     if isinstance(X, pd.DataFrame):
         filled = X.select_dtypes(["number", "bool"]).ne(0).to_numpy(dtype=bool, na_value=True)
     elif (sparse.issparse(X) or isinstance(X, np.ndarray)) and X.ndim == 2 and X.dtype.kind in "biuf":
         filled = sparse.csr_array(X != 0) if sparse.issparse(X) else np.asarray(X) != 0
     else:
         return
-    rows = np.count_nonzero(filled[:, filled.sum(axis=0) == 1].sum(axis=1))
-    if rows >= _MANY:
-        warnings.warn(
-            f"{rows:,} rows each have a column that is zero in every other row. If the columns were made from these "
-            "rows, as by get_dummies or CountVectorizer, new rows will have none, and the bound may be too small. "
-            "Pass the raw columns, and encode them inside the estimator.",
-            stacklevel=3,
-        )
+    counts = filled.sum(axis=0)
+    owners = np.flatnonzero(filled[:, counts == 1].sum(axis=1))
+    tested = np.setdiff1d(owners, train)
+    if len(owners) < _MANY or len(tested) < _SEVERAL:
+        return
+    if fitted is not None and _changes(fitted, *_with_and_without(X, tested, counts == 1)) < _SEVERAL:
+        return
+    _object(
+        counts,
+        f"{len(owners):,} rows each have a column that is zero in every other row. If the columns were made from these "
+        "rows, as by get_dummies or CountVectorizer, new rows will have none, and the bound may be too small. "
+        "Pass the raw columns, and encode them inside the estimator.",
+    )
+
+
+def _object(counts: np.ndarray, message: str) -> None:
+    """Refuse a list whose values occur `counts` times, if it was all but surely read off the rows. Otherwise warn.
+
+    A list that was fixed beforehand has about once² / (2·twice) values or more that no row holds (Chao, 1984).
+    """
+    never, once, twice = (np.count_nonzero(counts == times) for times in range(3))
+    if never == 0 and once**2 >= 2 * _MANY * (twice + 1):
+        refuse("columns", message)
+    else:
+        suspect(message)
+
+
+def _changes(fitted: Any, rows: Any, changed: Any) -> int:
+    """How many predictions differ between two versions of the same rows: all of them, if it cannot take the second."""
+    before = fitted.predict(rows.copy())  # a step with copy=False writes over its input
+    try:
+        return int(np.count_nonzero(before != fitted.predict(changed)))
+    except ValueError:
+        return len(before)
+
+
+def _with_and_without(X: Any, rows: np.ndarray, columns: np.ndarray) -> tuple[Any, Any]:
+    """These rows as they are, and with zeros where the mask `columns` marks a column of numbers."""
+    if isinstance(X, pd.DataFrame):
+        own = X.iloc[rows].select_dtypes(["number", "bool"]).loc[:, columns]
+        return X.iloc[rows], _with(X.iloc[rows], own.columns, own * False)
+    return X[rows], X[rows].multiply(~columns).tocsr() if sparse.issparse(X) else X[rows] * ~columns
+
+
+def _with(rows: pd.DataFrame, columns: Any, values: Any) -> pd.DataFrame:
+    changed = rows.copy()
+    changed[columns] = values
+    return changed

@@ -1,34 +1,34 @@
 """Signs that the unlabelled rows of `holdout_and_refit` are no fresh sample."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .._trust import refuse
 from ..reading import cells
 from .rows import _as_table, _checked, _codes, _copies, _distinct_if_copied, _row_hashes
 
-_DEALS = 999  # of the permutation test, so that honest rows draw its warning at most once in 1,000
-_MOST_RECURRING = 5000  # distinct rows that it deals out
+_DEALS = 9999  # of the permutation test, so that honest rows are refused at most once in 10,000
+_MOST_RECURRING = 2000  # distinct rows that it deals out
 
 
-def doubt_unlabelled(X: Any, unlabelled: Any, predicted: np.ndarray) -> None:
-    """Warn of unlabelled rows that are copies of labelled ones, or of each other."""
+def check_unlabelled(X: Any, unlabelled: Any, predicted: np.ndarray) -> None:
+    """Refuse unlabelled rows that are copies of labelled ones, or of each other."""
     if _checked.get():
         return
     u, pooled = len(predicted), _pooled(X, unlabelled)
     rows = _row_hashes(_codes(pooled), np.zeros(len(pooled)))
     if _overlap_is_beyond_chance(rows, u):
-        warnings.warn(
+        refuse(
+            "independence",
             f"{np.isin(rows[-u:], rows[:-u]).sum():,} of the {u:,} unlabelled rows also occur among the labelled ones, "
             "and chance cannot explain so close a match. Models agree more on rows that they were fitted on, so the "
             "bound may be too small. Pass only rows that were collected apart from X.",
-            stacklevel=3,
         )
     if distinct := _distinct_if_copied(_as_table(unlabelled), cells.distinct(pd.Series(predicted))[0]):
-        warnings.warn(_copies(distinct, f"{u:,} unlabelled rows"), stacklevel=3)
+        refuse("independence", _copies(distinct, f"{u:,} unlabelled rows"))
 
 
 def _pooled(X: Any, more: Any) -> pd.DataFrame:

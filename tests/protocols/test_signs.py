@@ -110,6 +110,13 @@ def test_a_list_that_was_fixed_beforehand_is_never_refused(values):
     assert refused == 0
 
 
+@pytest.mark.parametrize("name", pb.list_datasets().index)
+def test_no_shipped_set_looks_one_hot_encoded(name):
+    data = pb.load_dataset(name)
+    for m in (30, 100, 300, len(data)):
+        check_one_hot_columns(data.sample(min(m, len(data)), random_state=m).X)
+
+
 def test_codes_from_a_longer_list_draw_one_warning():
     X, y = words()
     listed = X.astype(pd.CategoricalDtype(["a", *(f"u{i}" for i in range(999))]))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.stats import binom, binomtest
 
@@ -89,10 +90,12 @@ def test_indexes_that_overlap_are_refused_unless_one_only_counts_the_rows():
 
 
 @pytest.mark.parametrize("name", ["error", "Errors", "is_wrong", "hasError", "incorrect", "0/1 loss", "misclassified"])
-def test_marks_that_are_named_as_mistakes_are_pointed_out(name):
-    with pytest.warns(UserWarning, match="read as right"):
-        assert pb.score(correct=pd.Series([False, False, True], name=name)).errors == 2
-    with pytest.warns(UserWarning, match="read as right"):
+def test_marks_that_are_named_as_mistakes_are_refused(name):
+    marks = pd.Series([False, False, True], name=name)
+    with pytest.raises(pb.ValidityError, match=r"marks == 0\).rename"):
+        pb.score(correct=marks)
+    assert pb.score(correct=(marks == 0).rename("correct")).errors == 1
+    with pytest.raises(pb.ValidityError, match="named as if 1 were worst"):
         pb.compare(correct={name: [0, 1], "other": [1, 1]})
 
 
@@ -186,6 +189,34 @@ def test_codes_that_spell_one_number_stay_apart():
     with pytest.warns(UserWarning) as notes:
         assert pb.score(["250.0", "250.00"] * 5, ["250.00", "250.0"] * 5).errors == 10
     assert "read as codes" in str(notes[0].message)
+
+
+def test_polars_frames_give_what_pandas_frames_do():
+    table = {"truth": list("aabb"), "p": list("abbb"), "q": list("bbab"), "site": [1, 1, 2, 2], "day": list("xyxx")}
+    ours, theirs = pd.DataFrame(table), pl.DataFrame(table)
+    for call in (
+        lambda t: pb.compare(t["truth"], t[["p", "q"]]),
+        lambda t: pb.score(t[["truth"]], t["p"]),
+        lambda t: pb.score_by(t["truth"], t["p"], by=t[["site", "day"]]),
+        lambda t: pb.loss_bound(t["truth"] != t["p"], clusters=t["day"]),
+    ):
+        assert call(theirs) == call(ours)
+    with pytest.raises(pb.ValidityError, match="'is_error' is named"):
+        pb.score(correct=pl.Series("is_error", [0, 1]))
+
+
+def test_a_frame_of_groups_is_crossed():
+    groups = pb.score_by(correct=[1, 0, 1], by=pd.DataFrame({"a": ["x/y", "x", "x"], "b": ["z", "y/z", "y/z"]}))
+    assert {name: c.m for name, c in groups.items()} == {("x/y", "z"): 1, ("x", "y/z"): 2}
+
+
+def test_an_index_that_names_examples_or_folds_is_a_sign():
+    marks = pd.Series([1, 0] * 6, index=[i // 3 for i in range(12)])
+    assert pb.score(correct=marks).m == 12
+    for name, cause in ("question_id", "repeats in 8 rows"), ("fold", "out-of-fold"):
+        with pytest.raises(pb.ValidityError, match=cause):
+            pb.score(correct=marks.rename_axis(name))
+    assert len(pb.score_by(correct=marks.rename_axis("fold"), by=marks.index)) == 4
 
 
 def test_a_masked_prediction_is_an_error():

@@ -156,9 +156,20 @@ def test_a_delta_of_one_promises_nothing_and_still_gives_an_interval(method):
         (("a", 7), ("a", "7")),
     ],
 )
-def test_one_cluster_spelt_in_two_ways_is_pointed_out(pair):
-    with pytest.warns(UserWarning, match="at position 0 and .* at position 2, .* too small"):
-        assert pb.loss_bound([0, 0, 0], clusters=[pair[0], pair[0], pair[1]]).m == 2
+def test_one_cluster_spelt_in_two_ways_is_refused(pair):
+    with pytest.raises(pb.ValidityError, match="at position 0 and .* at position 2. .* too small"):
+        pb.loss_bound([0, 0, 0], clusters=[pair[0], pair[0], pair[1]])
+
+
+def test_one_such_pair_among_many_names_may_be_chance():
+    with pytest.warns(pb.ValidityWarning, match="spell them alike"):
+        assert pb.loss_bound([0] * 202, clusters=["a01b2", "a1b02", *map(str, range(200))]).m == 202
+
+
+def test_losses_that_are_named_as_credit_are_a_suspicion():
+    with pytest.warns(pb.ValidityWarning, match="Pass 1 − credit"):
+        pb.loss_bound(pd.Series([0.1, 0], name="accuracy"))
+    assert pb.loss_bound(pd.Series([0.9, 1], name="accuracy")).upper > 0.95  # too large, if anything
 
 
 def test_names_that_really_differ_draw_no_warning():

@@ -53,6 +53,12 @@ def test_a_confidence_given_as_delta_gets_one_plain_note(cli):
         ("bound -1 100", "errors"),
         ("bound 1 100 --tried 0", "tried"),
         ("bound 1 100 --two", "unrecognized"),
+        ("bound 1 100 --tried 20 --tried 1", "--tried is given twice"),
+        ("bound 1 100 --delta=0.01 --delta 0.05", "--delta is given twice"),
+        ("plan --error 0 --bound 0.1 --bound 0.2", "--bound is given twice"),
+        ("certify votes --seed 1 --seed 2", "--seed is given twice"),
+        ("verify a.json votes --sep , --sep ;", "--sep is given twice"),
+        ("reproduce --out a --out b", "--out is given twice"),
         ("plan --error 0.1 --bound 0.05", "must exceed"),
         ("plan --error 5 --bound 10", "between 0 and 1"),
     ],
@@ -75,6 +81,17 @@ def test_version(cli):
 def test_help(cli, command):
     result = cli(command, "--help")
     assert result.status == 0 and result.out.startswith("usage: predbounds")
+
+
+@pytest.mark.parametrize("module", ["numpy", "scipy"])  # before the arguments are read, and after
+def test_ctrl_c_prints_no_traceback(module):
+    program = f"""
+import runpy, signal, sys
+sys.addaudithook(lambda event, args: event == "import" and args[0] == {module!r} and signal.raise_signal(signal.SIGINT))
+runpy.run_module("predbounds", run_name="__main__")
+"""
+    result = subprocess.run([sys.executable, "-c", program, "bound", "1", "9"], capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr) == (130, "", "")
 
 
 def test_bound_loads_nothing_heavy():

@@ -4,7 +4,6 @@ import io
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -20,7 +19,6 @@ TWO_MODELS = "truth,a,b,site\n" + "x,x,y,north\n" * 12 + "y,y,y,$<south>$\n" * 8
     [
         ("float-labels.csv", 2, 6, "Read 6 rows: 'predicted' has 2 errors and 0 blanks"),
         ("blank-prediction.csv", 2, 4, "1 blank prediction, first at line 3"),
-        ("na-words.csv", 2, 5, "0 blanks"),
         ("spreadsheet-export.csv", 1, 3, "'Model run, March'"),
     ],
 )
@@ -67,70 +65,14 @@ def test_repeated_ids_are_scored_by_group(cli):
     assert (result.json["delta"], result.json["comparisons"]) == (0.05, [])
 
 
-def test_repeated_ids_are_noticed_unasked(cli):
-    words = "score", INPUTS / "repeated-ids.jsonl", "--correct correct"
-    assert "note: 'doc_id' repeats in 10 rows" in cli(*words).err
-    assert "repeats" not in cli(*words, "--by filter").err
-
-
 @pytest.mark.parametrize("name", ["unknown-truth.csv", "r-missing.csv"])
 def test_certify_refuses_the_same_true_labels(cli, name):
     assert "no label in" in cli("certify", INPUTS / name, "--target label").refusal
 
 
-def test_a_column_of_errors_is_pointed_out(cli):
-    result = cli("score", INPUTS / "error-column.csv", "--correct error --json")
-    assert result.json["errors"] == 4
-    assert "note: 'error' is named as if it marked mistakes, but 1, true and yes are read as right" in result.err
-
-
-@pytest.mark.parametrize("name", ["question", "Frage", "x"])
-def test_repeated_questions_are_noticed_whatever_their_column_is_called(cli, file, name):
-    text = (INPUTS / "repeated-questions.jsonl").read_text().replace("question", name)
-    assert f"note: {name!r} repeats in 12 rows" in cli("score", file(text), "--correct correct").err
-
-
-@pytest.mark.parametrize(
-    ("values", "noticed"),
-    [
-        ([*range(40)] * 3, True),  # three runs, one after another
-        ([*range(30)] * 64, True),
-        ([i for i in range(40) for _ in range(1 + i % 3)], True),
-        ([f"img{i % 90}.png" for i in range(100)], True),
-        ([f"What is the capital of country {i}?" for i in range(4) for _ in range(20 + i)], True),
-        ([f"img{i}.png" for i in range(100)], False),
-        (["north", "south", "east", "west"] * 25, False),
-        (["one and the same system prompt"] * 100, False),
-        ([i % 50 / 100 for i in range(100)], False),  # scores
-        (np.random.default_rng(0).integers(18, 80, 200).tolist(), False),  # ages
-        (["inf", "nan", "1", "1e999"] * 25, False),
-        ([""] * 50 + [f"remark {i}" for i in range(50)], False),
-    ],
-)
-@pytest.mark.parametrize("form", ["csv", "json"])
-def test_repeated_examples_are_told_from_categories_and_measurements(cli, file, values, noticed, form):
-    table = pd.DataFrame({"row": range(len(values)), "x": values, "ok": 1})
-    path = file(table.to_csv(index=False) if form == "csv" else table.to_json(orient="records", lines=True))
-    result = cli("score", path, "--correct ok --id row")  # a number for each row shows nothing
-    assert (result.status, "'x' repeats" in result.err) == (0, noticed)
-
-
-@pytest.mark.parametrize("name", ["question", "x"])
-@pytest.mark.parametrize("repeats", [0, 50])
-def test_a_long_column_of_text_shows_one_repeat_in_a_thousand(cli, file, name, repeats):
-    path = file(f"{name},ok\n" + "".join(f"q{i % (50_000 - repeats)},1\n" for i in range(50_000)))
-    assert (f"{name!r} repeats in 50 rows" in cli("score", path, "--correct ok").err) == bool(repeats)
-
-
 def test_a_gap_in_a_typed_file_is_a_blank(cli, tmp_path):
     pd.DataFrame({"truth": [1, 0, 1], "predicted": [1.0, None, 0.0]}).to_parquet(tmp_path / "t.parquet")
     assert "2 errors and 1 blank" in cli("score", tmp_path / "t.parquet", LABELS).err
-
-
-def test_runs_that_are_scored_apart_do_not_repeat(cli, file):
-    path = file("run,x,ok\n" + "".join(f"{run},q{i},1\n" for run in "ab" for i in range(20)))
-    assert "'x' repeats in 20 rows" in cli("score", path, "--correct ok").err
-    assert "repeats" not in cli("score", path, "--correct ok --by run").err
 
 
 @pytest.mark.parametrize("cell", ["#N/A", "#DIV/0!", "=A2"])

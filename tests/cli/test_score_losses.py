@@ -35,8 +35,8 @@ def test_the_right_results(cli, name, words, m, mean, upper):
     [
         ("partial-credit.jsonl", "--correct correct", "--credit"),
         ("error-column.csv", "--correct error", "--loss"),
-        ("error-column.csv", "--credit error", "use --loss"),
-        ("partial-credit.jsonl", "--loss correct", "use --credit"),
+        ("error-column.csv", "--credit error", "Use --loss"),
+        ("partial-credit.jsonl", "--loss correct", "Use --credit"),
         ("repeated-questions.jsonl", "--correct correct", "--cluster 'question'"),
         ("repeated-questions.jsonl", "--credit correct", "--cluster 'question'"),
         ("repeated-ids.jsonl", "--credit correct --id doc_id", "--cluster 'doc_id'"),
@@ -47,19 +47,8 @@ def test_doubts_name_the_way_out(cli, name, words, flag):
 
 
 @pytest.mark.parametrize(
-    ("name", "flag"),
-    [
-        *((name, "--credit") for name in ("grade", "rougeL", "BLEU-4", "recall@5", "mean_iou")),
-        *((name, "--loss") for name in ("WER", "brier_score", "rmse", "dice_loss")),
-    ],
+    "cells", ["1 0.25 0", "1,0 0,25 0", "100% 25% 0%", "true .25 FALSE", "Yes .25 n", "1.0 2.5e-1 -0"]
 )
-def test_a_known_metric_read_upside_down_is_pointed_out(cli, file, name, flag):
-    path, other = file(f"{name}\n0.2\n0.3\n"), "--loss" if flag == "--credit" else "--credit"
-    assert f"use {flag}" in cli("score", path, other, name).err
-    assert "named as if" not in cli("score", path, flag, name).err
-
-
-@pytest.mark.parametrize("cells", ["1 0.25 0", "1,0 0,25 0", "100% 25% 0%", "true .25 FALSE", "1.0 2.5e-1 -0"])
 def test_numbers_as_people_save_them(cli, file, cells):
     path = file("n;x\n" + "".join(f"{i};{cell}\n" for i, cell in enumerate(cells.split())))
     assert pb.Certificate.from_dict(cli("score", path, "--loss x --json").json) == pb.loss_bound([1, 0.25, 0])
@@ -108,13 +97,6 @@ def test_labels_in_clusters_however_they_are_spelt(cli, file):
     assert "'b', is wrong on 25.00% of these rows, with each cluster weighted equally" in result.err
 
 
-@pytest.mark.parametrize("words", ["--loss x --cluster q", "--correct x --cluster q", "--correct x --id q"])
-@pytest.mark.parametrize("other", ["WHY 7", "why\xa07", "why 07"])
-def test_one_draw_spelt_in_two_ways_is_pointed_out(cli, file, other, words):
-    result = cli("score", file(f"q,x\nhow,1\nwhy 7,0\n{other},0\n"), words, "--json")
-    assert result.json["m"] == 3 and "'q' holds 'why 7' at line 3 and" in result.err and "at line 4" in result.err
-
-
 def test_an_id_may_repeat_in_its_cluster_but_not_in_two(cli, file):
     path = file("passage,id,run,x\na,1,r,0\na,1,r,1\nb,2,r,0\nc,2,s,0\n")
     words = "score", path, "--loss x --cluster passage --id id"
@@ -122,10 +104,10 @@ def test_an_id_may_repeat_in_its_cluster_but_not_in_two(cli, file):
     assert cli(*words, "--by run").status == 0
 
 
-def test_a_larger_unit_is_pointed_out_and_a_samples_number_is_not(cli, file):
+def test_a_larger_unit_is_refused_and_a_samples_number_is_not(cli, file):
     path = file("doc_id,q,sample_id,x\n" + "".join(f"{i // 24},{i // 12},{i % 12},0\n" for i in range(240)))
-    err = cli("score", path, "--loss x --cluster q").err
-    assert "use --cluster 'doc_id'" in err and "sample_id" not in err
+    err = cli("score", path, "--loss x --cluster q").refusal
+    assert "--cluster 'doc_id'" in err and "sample_id" not in err
     assert "repeats" not in cli("score", path, "--loss x --cluster doc_id").err
 
 

@@ -39,7 +39,8 @@ def load(tmp_path):
 )
 def test_every_reader_agrees_on_whether_two_labels_are_the_same(load, a, b, same):
     truth, swapped = [a, b, *"zzzz"], [b, a, *"zzzz"]
-    assert load(truth).nunique() == len(set(read_labels(truth, 6))) == 3 - same
+    with pb.trust("labels"):
+        assert load(truth).nunique() == len(set(read_labels(truth, 6))) == 3 - same
     assert pb.score(truth, swapped).errors == wrong_rows(truth, swapped).sum() == 2 * (not same)
 
 
@@ -77,12 +78,15 @@ def test_a_gap_is_refused_in_any_container(y):
         read_labels(y, 2)
 
 
-def test_a_lone_gap_word_among_words_is_a_class_and_is_pointed_out(load):
-    truth = ["EU", "NA", "EU"]
-    with pytest.warns(UserWarning, match="holds 'NA', which counts as a class"):
-        assert pb.score(truth, truth).m == 3
-    with pytest.warns(UserWarning, match="holds 'NA', which counts as a class"):
-        assert load(truth).tolist() == truth
+@pytest.mark.parametrize("word", ["NA", "None", "nan", "null", "N/A"])
+def test_a_gap_word_among_words_is_refused_where_it_could_count_as_right(load, word):
+    truth = ["EU", word, "EU"]
+    for read in (load, lambda y: pb.score(y, y)):
+        with pytest.raises(pb.ValidityError, match=f"holds '{word}' at position 1"):
+            read(truth)
+    assert pb.score(truth, ["EU"] * 3).errors == 1
+    with pb.trust("labels"):
+        assert load(truth).tolist() == truth and pb.score(truth, truth).errors == 0
     assert load(["hard", "none", "soft"]).nunique() == 3
 
 

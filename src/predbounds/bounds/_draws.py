@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any
 
@@ -10,6 +9,9 @@ import numpy as np
 
 from .._checks import Floats, check_numbers
 from .._gaps import names_no_cluster
+from .._messages import suspect
+from .._scales import named_as
+from .._trust import refuse
 from ._tails import round_down, round_up
 
 _UNSEEN_MARKS = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff]|\x1b\[[\d;]*m")  # of no width, and terminal colours
@@ -39,6 +41,9 @@ def check_losses(losses: Any, clusters: Any) -> Floats:
             f"losses holds {values[first]} at position {first}, outside [0, 1]. Rescale or clip the loss, by limits "
             "that were fixed without these examples."
         )
+    # Only a suspicion, since 1 − credit keeps the name of its column.
+    if named_as(name := getattr(losses, "name", "")) == "credit" and values.mean() < 0.5:
+        suspect(f"losses is named {name!r}, as if 1 were best. Pass 1 − credit, and rename it if you have done so.")
     return values
 
 
@@ -80,25 +85,28 @@ def _cluster_index(clusters: Any, rows: int) -> np.ndarray:
                 )
     if len({isinstance(name, str) for name in numbers}) > 1:
         raise ValueError("clusters mixes text with other names, so 7 and '7' would be two clusters. Use one type.")
-    warn_of_lookalikes("clusters", list(numbers), place)
+    refuse_lookalikes("clusters", list(numbers), place)
     return index
 
 
-def warn_of_lookalikes(subject: str, names: Sequence[Any], place: Callable[[int], str]) -> None:
-    """Warn if two distinct names may be one draw, spelt in two ways. To merge them could be as wrong as to split it."""
+def refuse_lookalikes(subject: str, names: Sequence[Any], place: Callable[[int], str]) -> None:
+    """Refuse distinct names that may be one draw, spelt in two ways. To merge them could be as wrong as to split it."""
     text = "\0".join(map(_text, names))  # all at once, which is several times faster
     text = _UNSEEN_MARKS.sub("", unicodedata.normalize("NFKC", text).casefold())
     keys = " ".join(_IDLE_ZEROS.sub("", text).split()).replace(" \0", "\0").replace("\0 ", "\0").split("\0")
-    if len(set(keys)) == len(keys):
+    if not (alike := len(keys) - len(set(keys))):
         return
     seen: dict[str, int] = {}
     j = next(j for j, key in enumerate(keys) if seen.setdefault(key, j) != j)
     i = seen[keys[j]]
-    warnings.warn(
-        f"{subject} holds {names[i]!r:.60} at {place(i)} and {names[j]!r:.60} at {place(j)}, which are taken for two "
-        "names. If they are one, the bound may be too small: spell them alike.",
-        stacklevel=5,
+    message = (
+        f"{subject} holds {names[i]!r:.60} at {place(i)} and {names[j]!r:.60} at {place(j)}. If they are one name, "
+        "to count two draws makes the bound too small: spell them alike."
     )
+    if alike * 100 < len(keys):  # among many random names, a few look alike by chance
+        suspect(message)
+    else:
+        refuse("independence", message)
 
 
 def _text(name: Any) -> str:

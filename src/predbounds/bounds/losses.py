@@ -48,7 +48,7 @@ def loss_bound(
     clusters : for each row, the name of the unit that it was drawn with, such as its question or its patient. Each
         cluster's mean loss is then one draw, and the claim is about a new cluster, not a new row. Never merge
         independent draws because they share a value: that makes the bound false. Gaps, even as text such as "nan", are
-        refused, and names that look alike, such as "Q7" and "q07", draw a warning.
+        refused, and so are names that look alike, such as "Q7" and "q07".
     delta : the probability that the bound fails.
     tried : pays for reporting the best of so many, all fixed before any was scored.
     two_sided : whether to bound the loss from below too, with δ/2 on each side.

@@ -1,5 +1,15 @@
 """Arguments in, text or JSON out. Each command imports what it needs only when it runs."""
 
-from .program import main
+from collections.abc import Sequence
 
 __all__ = ["main"]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command. Returns 0, or 1 if a check that it was asked to make failed, or 2 for bad input."""
+    try:
+        from .program import run  # here, so that Ctrl-C is caught while NumPy loads too
+
+        return run(argv)
+    except KeyboardInterrupt:
+        return 130

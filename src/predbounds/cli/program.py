@@ -8,7 +8,7 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from contextvars import copy_context
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from .. import __version__
 from .._messages import in_command
@@ -26,19 +26,34 @@ _COMMANDS = {
 }
 
 
+class _Once(argparse.Action):
+    """Store a value. By default argparse keeps the last of two, in silence."""
+
+    given = False
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, values: Any, flag: str | None = None) -> None:
+        if self.given:
+            parser.error(f"{flag} is given twice, and takes one value")
+        self.given = True
+        setattr(namespace, self.dest, values)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # Abbreviated flags would break users' scripts whenever a flag is added.
+        super().__init__(**settings, allow_abbrev=False)
+        self.register("action", None, _Once)
+
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message}. See `{self.prog} --help`.")
 
 
 def _parser() -> argparse.ArgumentParser:
-    # Abbreviated flags would break users' scripts whenever a flag is added.
     parser = _Parser(
         prog="predbounds",
         description="Guarantees on a classifier's true error: its error rate on new examples from the same source.",
         epilog="`predbounds COMMAND --help` explains a command. The exit code is 0 when done, 1 if a check or a "
         "notebook fails, and 2 for bad input.",
-        allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"predbounds {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -49,15 +64,14 @@ def _parser() -> argparse.ArgumentParser:
             description=textwrap.fill(module.__doc__ or summary, 78),
             epilog="\n  predbounds ".join(["examples:", *module.EXAMPLES]),
             formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command. Returns 0, or 1 if a check that it was asked to make failed, or 2 for bad input."""
+def run(argv: Sequence[str] | None) -> int:
+    """The exit code of one command, whose failures become one line each."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' labels, on a console that lacks them
     try:
@@ -66,8 +80,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return status
     except SystemExit as stop:  # --help and --version
         return int(stop.code or 0)
-    except KeyboardInterrupt:
-        return 130
     except BrokenPipeError:  # the reader left, as `head` does; Python would complain again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -92,6 +104,11 @@ def _run_with_notes(argv: Sequence[str] | None) -> int:
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
         warnings.showwarning = show
-        args = _parser().parse_args(argv)
+        parser = _parser()
+        args, unknown = parser.parse_known_args(argv)
+        if unknown and args.run is score.run and os.path.isfile(unknown[0]):
+            score.refuse_second_file(args, unknown[0])
+        if unknown:
+            parser.error(f"unrecognized arguments: {' '.join(unknown)}")
         with trust(*getattr(args, "trust", ())):
             return args.run(args)

@@ -63,7 +63,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "those that vary little; choose before you see either",
     )
     add("--id", metavar="COL", help="the column that names each example: repeats are refused, unless in one cluster")
-    add("--by", metavar="COL", help="give a bound for each value of this column; all hold at once")
+    add(
+        "--by",
+        metavar="COL",
+        action="append",
+        default=[],
+        help="give a bound for each value of this column; all hold at once; repeat the flag to cross columns",
+    )
     options.add_tried(parser, "each model is the best of N, all fixed before any was scored")
     options.add_two_sided(parser)
     add(
@@ -74,6 +80,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--plot", metavar="FILE", help="draw the bounds in FILE, which ends in .png, .pdf or .svg")
     options.add_delta(parser)
+    options.add_trust(parser)
     options.add_json(parser)
     options.add_reader(parser, decimal=False)
 
@@ -87,6 +94,18 @@ def run(args: argparse.Namespace) -> int:
         tell("failed", f"The bound {worst!r} exceeds --fail-above {args.fail_above!r}.")
         return FAILED
     return OK
+
+
+def refuse_second_file(args: argparse.Namespace, second: str) -> None:
+    from ..reading.names import is_id_name
+    from ..reading.reader import read_cells
+
+    ids = args.id or next(filter(is_id_name, read_cells(args.file, **options.reader_options(args)).table), "id")
+    raise ValueError(
+        "score reads one file. To compare two runs, join them by their ids in Python, and name each run's column: "
+        f"pb.read_table({args.file!r}).merge(pb.read_table({second!r}), on={ids!r}, how='outer', validate='1:1')"
+        ".to_csv('both.csv', index=False)"
+    )
 
 
 def _check(args: argparse.Namespace) -> None:
@@ -118,7 +137,7 @@ def _read(args: argparse.Namespace) -> pd.DataFrame:
     from ..scoring.mistakes import holds_results
 
     marks = args.predicted or args.correct or []
-    labels = [name for name in (args.truth, *marks, args.by, args.cluster) if name is not None]
+    labels = [name for name in (args.truth, *marks, *args.by, args.cluster) if name is not None]
     others = [name for name in (*(args.loss or args.credit or []), args.id) if name is not None]
     is_result = None if args.truth or args.id or args.by or args.cluster else holds_results
     return read_cells(args.file, labels + others, labels, is_result=is_result, **options.reader_options(args)).table
@@ -130,14 +149,16 @@ def _score(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Compariso
     from ..scoring.groups import clusters_of, groups_of
     from ..scoring.losses import certify_losses, read_losses
     from ..scoring.mistakes import marked_wrong, mistakes
+    from ..validity.repeats import check_other_columns
 
-    flags = args.truth, args.id, args.by, args.cluster
-    truth, ids, by, cluster = (None if name is None else find_column(table, name) for name in flags)
+    flags = args.truth, args.id, args.cluster
+    truth, ids, cluster = (None if name is None else find_column(table, name) for name in flags)
+    by = [*dict.fromkeys(find_column(table, name) for name in args.by)]
     graded = args.loss or args.credit
     models = [find_column(table, name) for name in args.predicted or args.correct or graded]
     if len({truth, *models}) <= len(models):
         raise ValueError("The same column is named twice. The truth and each model need a column of their own.")
-    if cluster is not None and cluster in (truth, by, *models):
+    if cluster is not None and cluster in (truth, *by, *models):
         raise ValueError(f"{cluster!r} is named twice. --cluster takes the unit that was drawn, such as a question.")
 
     if graded:
@@ -146,7 +167,7 @@ def _score(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Compariso
         losses = {model: marked_wrong(table[model], model) for model in models}
     else:
         losses = mistakes(table[truth], {model: table[model] for model in models})
-    groups = groups_of(table.get(by))
+    groups = groups_of(*(table[name] for name in by))
     clusters = None if cluster is None else clusters_of(table[cluster], groups)
     settings = {"delta": args.delta, "tried": args.tried, "two_sided": args.two_sided or len(models) > 1}
     if graded or clusters is not None:
@@ -154,7 +175,8 @@ def _score(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Compariso
     else:
         results = certify_mistakes(losses, groups, table.get(ids), **settings)
 
-    notes.repeats(table, [truth, ids, by, cluster, *models], groups, clusters)
+    others = table.columns.difference([truth, ids, *by, cluster, *models], sort=False)
+    check_other_columns(table[others], groups.index_of_row, clusters, table.get(truth))
     notes.tallies(table, losses, clusters)
     if truth is not None:
         notes.baselines(table[truth], results, groups, clusters)

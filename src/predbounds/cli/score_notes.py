@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from .output import tell
@@ -15,22 +14,6 @@ if TYPE_CHECKING:
     from ..scoring.groups import Groups
 
 _MOST_NOTES = 3  # of one kind
-
-
-def repeats(table: pd.DataFrame, used: list[str | None], groups: Groups, clusters: np.ndarray | None) -> None:
-    """Point out the other columns that suggest fewer independent draws than were counted."""
-    from ..scoring.examples import unnoticed_repeats
-
-    others = (table[name] for name in table.columns.difference(used, sort=False))
-    for name, repeat in islice(unnoticed_repeats(others, groups.index_of_row, clusters), _MOST_NOTES):
-        if clusters is None:
-            advice = (
-                f"If each was drawn once and scored several times, the bound is too small: add --cluster {name!r}, "
-                "or score the runs apart with --by. --id refuses repeats."
-            )
-        else:
-            advice = f"If it names the unit that was drawn, the bound is too small: use --cluster {name!r}."
-        tell("note", f"{repeat}. {advice}")
 
 
 def tallies(table: pd.DataFrame, losses: dict[str, np.ndarray], clusters: np.ndarray | None) -> None:

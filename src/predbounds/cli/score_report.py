@@ -23,7 +23,7 @@ def report(args: argparse.Namespace, results: dict[Any, Comparison]) -> None:
     if args.plot:
         _plot(args, named)
 
-    if len(named) == 1 and args.by is None:
+    if len(named) == 1 and not args.by:
         certificate = named[0][2]
         if args.json:
             print_json(certificate.to_dict())
@@ -61,7 +61,7 @@ def _bounds_table(args: argparse.Namespace, named: list[tuple[Any, str, Certific
         bound = f"{first.method} bound on the {quantity(first)}"
     else:
         headings, bound = ["examples", "errors", "test error", "true error", "accuracy"], "exact test set bound"
-    rows: list[list[object]] = [[args.by, "column", *headings]]
+    rows: list[list[object]] = [["/".join(args.by), "column", *headings]]
     for group, model, c in named:
         if bounds_a_loss(c):
             seen = [f"{n:,}" for n in (c.ingredients.get("rows"), c.m) if n] + [f"{c.error_rate:.4f}"]
@@ -71,7 +71,7 @@ def _bounds_table(args: argparse.Namespace, named: list[tuple[Any, str, Certific
         claims = [f"{low} to {high}", f"{least} to {most}"] if c.two_sided else [f"at most {high}", f"at least {least}"]
         rows.append([group, model, *seen, *claims])
     return [
-        *(aligned([row[1:] for row in rows], left=1) if args.by is None else aligned(rows, left=2)),
+        *(aligned(rows, left=2) if args.by else aligned([row[1:] for row in rows], left=1)),
         "",
         f"With {confidence(first.delta)}, all these bounds hold at once, by the "
         f"{'two' if first.two_sided else 'one'}-sided {bound} with delta shared among "

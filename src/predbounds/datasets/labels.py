@@ -7,7 +7,6 @@ is missing if it has no name, or if it is a word such as NA in a column of numbe
 import math
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -16,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from .._gaps import GAP_LABELS
+from .._messages import either, note
 from .._words import counted
 from ..reading import cells
 from ..reading.cells import where
@@ -53,6 +53,8 @@ def label(cell: Any, *, codes: bool = False) -> str:
 
 def as_column(values: Any, name: str, rows: int | None = None) -> pd.Series:
     """One value for each example, under a name for messages."""
+    if isinstance(own := getattr(values, "name", None), str) and own:  # of a pandas or a polars Series
+        name = own
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
         values = values.iloc[:, 0]
     if isinstance(values, np.ma.MaskedArray):
@@ -97,8 +99,8 @@ def true_labels(column: pd.Series) -> Labels:
     words = [name for name in truth.names if name.lower() not in GAP_LABELS]
     if words:
         gaps_are_missing = all(w in _AS_NUMBER or cells.number(w.replace(",", ".")) is not None for w in words)
-    else:
-        gaps_are_missing = _lone_gap_word(truth.names) is not None
+    else:  # a program writes every gap in one way, so several such words may be classes. So, often, is "none"
+        gaps_are_missing = sum(name.lower() != "none" for name in truth.names) == 1
     missing = np.array([name.lower() in GAP_LABELS if gaps_are_missing else not name for name in truth.names])
     if missing.any():
         rows = missing[truth.index_of_row]
@@ -110,12 +112,6 @@ def true_labels(column: pd.Series) -> Labels:
             f"and bound the error on labelled examples only.{' If it names a class, rename it.' if written else ''}"
         )
     return truth
-
-
-def _lone_gap_word(names: list[str]) -> str | None:
-    """A program writes every gap in one way, so several such words are classes. So, often, is "none"."""
-    gaps = [name for name in names if name.lower() in GAP_LABELS and name.lower() != "none"]
-    return gaps[0] if len(gaps) == 1 else None
 
 
 def one_spelling(truth: Labels) -> list[Any]:
@@ -137,7 +133,7 @@ def read_labels(y: Any, rows: int) -> np.ndarray:
     if len({isinstance(c, str) for c in classes}) > 1:
         raise ValueError("Unknown label type: y mixes text and numbers. Convert it with y.astype(str).")
     if alike := next((found for found in truth.spellings if len(found) > 1), None):
-        warnings.warn(f"y holds both {alike[0]!r:.60} and {alike[1]!r:.60}, which count as one class.", stacklevel=2)
+        note(f"y holds both {alike[0]!r:.60} and {alike[1]!r:.60}, which count as one class.")
         return pd.Series(classes).to_numpy()[truth.index_of_row]
     return column.to_numpy()
 
@@ -171,18 +167,13 @@ def wrong_rows(y_true: Any, y_pred: Any, *, among: Any = None) -> np.ndarray:
 def check_classes(column: pd.Series, truth: Labels) -> None:
     """Refuse true labels that are continuous, and say where reading them took a guess."""
     if len(truth.names) > min(_MANY_CLASSES, max(len(column) / 2, 2)) and fractional_share(truth) > 0.5:
+        flags = either("target= or y_true=", "--target or --truth")
         raise ValueError(
             f"{column.name!r} is continuous, with {len(truth.names):,} values such as {truth.names[0]:.20}, and "
-            "these bounds are for classes. Bin it, or name a column of classes with --target or --truth."
+            f"these bounds are for classes. Bin it, or name a column of classes with {flags}."
         )
     if truth.codes:
-        warnings.warn(f"{column.name!r} spells a number in two ways, so its labels are read as codes.", stacklevel=2)
-    if gap := _lone_gap_word(truth.names):
-        warnings.warn(
-            f"{column.name!r} holds {gap!r}, which counts as a class. If it marks rows with no label, the bound may "
-            "be too small: label or delete them.",
-            stacklevel=2,
-        )
+        note(f"{column.name!r} spells a number in two ways, so its labels are read as codes.")
 
 
 def fractional_share(labels: Labels) -> float:

@@ -7,13 +7,13 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._checks import check_tried
 from ..bounds.certificate import IID, Certificate, candidates_fixed
 from ..bounds.test_set import UNSEEN, test_set_bound
 from ..datasets.labels import as_column
-from .examples import check_ids, check_order
+from ..validity.repeats import check_other_columns, refuse_repeated_examples
+from .examples import check_order, index_columns
 from .groups import BY_GROUP, Groups, groups_of
 from .mistakes import marked_wrong, mistakes
 from .paired import PairedTest, paired_test
@@ -80,7 +80,8 @@ def score(
     """
     check_order({"y_true": y_true, "y_pred": y_pred, "correct": correct, "ids": ids})
     wrong = _one_model(y_true, y_pred, correct)
-    (result,) = certify_mistakes(wrong, groups_of(None), ids, delta, tried, two_sided).values()
+    check_other_columns(index_columns(y_true, y_pred, correct), None)
+    (result,) = certify_mistakes(wrong, groups_of(), ids, delta, tried, two_sided).values()
     return result.certificates[None]
 
 
@@ -104,7 +105,7 @@ def score_by(
     Parameters
     ----------
     y_true, y_pred, correct, ids, delta, tried, two_sided : as for `score`.
-    by : each row's group, by a rule fixed before any score was seen.
+    by : each row's group, by a rule fixed before any score was seen. A DataFrame's columns are crossed, into tuples.
 
     Returns
     -------
@@ -118,7 +119,9 @@ def score_by(
     """
     check_order({"y_true": y_true, "y_pred": y_pred, "correct": correct, "ids": ids, "by": by})
     wrong = _one_model(y_true, y_pred, correct)
-    groups = groups_of(as_column(by, "by", len(wrong[None])))
+    columns = _columns(by).values() if hasattr(by, "columns") else [by]
+    groups = groups_of(*(as_column(column, "by", len(wrong[None])) for column in columns))
+    check_other_columns(index_columns(y_true, y_pred, correct), groups.index_of_row)
     results = certify_mistakes(wrong, groups, ids, delta, tried, two_sided)
     return {group: result.certificates[None] for group, result in results.items()}
 
@@ -158,16 +161,25 @@ def compare(
     'new'
     """
     _check_arguments(y_true, predictions, correct)
-    columns = predictions if correct is None else correct
-    if not isinstance(columns, Mapping | pd.DataFrame) or len(set(columns)) < max(2, len(list(columns))):
+    columns = _columns(predictions if correct is None else correct)
+    if len(columns) < 2:
         raise ValueError("Give two or more models with distinct names, as {name: column} or a DataFrame.")
     check_order({"y_true": y_true, **{f"model {name!r}": column for name, column in columns.items()}, "ids": ids})
     if correct is None:
-        wrong = mistakes(y_true, dict(columns.items()))
+        wrong = mistakes(y_true, columns)
     else:
         wrong = {name: marked_wrong(marks, str(name)) for name, marks in columns.items()}
-    (result,) = certify_mistakes(wrong, groups_of(None), ids, delta, tried, two_sided=True).values()
+    check_other_columns(index_columns(y_true, *columns.values()), None)
+    (result,) = certify_mistakes(wrong, groups_of(), ids, delta, tried, two_sided=True).values()
     return result
+
+
+def _columns(table: Any) -> dict[Any, Any]:
+    """The columns of a dictionary, or of a pandas or polars DataFrame. Anything else has none."""
+    names = list(table if isinstance(table, Mapping) else getattr(table, "columns", ()))
+    if len(set(names)) < len(names):
+        raise ValueError("Some columns share a name. Give the models, or the groupings, distinct names.")
+    return {name: table[name] for name in names}
 
 
 def _check_arguments(y_true: Any, y_pred: Any, correct: Any) -> None:
@@ -190,7 +202,7 @@ def certify_mistakes(
     if others:
         raise ValueError("The models have different numbers of marks. Compare them on the same examples.")
     if ids is not None:
-        check_ids(as_column(ids, "ids", m), groups.index_of_row)
+        refuse_repeated_examples(as_column(ids, "ids", m), groups.index_of_row)
 
     candidates = check_tried(tried) * len(wrong)
     shares, pairs = candidates * len(groups.rows), math.comb(candidates, 2) * len(groups.rows)

@@ -7,10 +7,11 @@ import pandas as pd
 
 from .._gaps import names_no_cluster
 from .._words import counted
-from ..bounds._draws import warn_of_lookalikes
+from ..bounds._draws import refuse_lookalikes
 from ..datasets.labels import labelled
 from ..reading import cells
 from ..reading.cells import where
+from ..validity.repeats import refuse_pooled_folds
 
 MAX_GROUPS = 10_000
 IID_IN_GROUP = "The group's examples are independent draws from what the classifier will face in that group."
@@ -27,16 +28,30 @@ class Groups(NamedTuple):
     rows: dict[Any, Any]
 
 
-def groups_of(by: pd.Series | None) -> Groups:
-    """The groups that a column forms. Rows with no group form the group "?"."""
-    if by is None:
+class Crossed(tuple[Any, ...]):
+    """A group that several columns form. It is a tuple, and prints as small/dates."""
+
+    def __str__(self) -> str:
+        return "/".join(map(str, self))
+
+
+def groups_of(*by: pd.Series) -> Groups:
+    """The groups that these columns form together. A gap is the value "?"."""
+    if not by:
         return Groups(None, {None: slice(None)})
-    index, names = labelled(by)[:2]
-    if len(names) > MAX_GROUPS:
-        raise ValueError(f"{by.name!r} forms {len(names):,} groups, and the limit is {MAX_GROUPS:,}.")
+    index, labels = np.zeros(len(by[0]), dtype=int), [labelled(column) for column in by]
+    for found in labels:
+        index = pd.factorize(index * len(found.names) + found.index_of_row)[0]
+    if index.max() >= MAX_GROUPS:
+        names = " with ".join(repr(column.name) for column in by)
+        raise ValueError(f"{names} forms {index.max() + 1:,} groups, and the limit is {MAX_GROUPS:,}.")
     groups = {}
-    for i, rows in pd.Series(index).groupby(index).indices.items():
-        groups[by.iloc[rows[:1]].tolist()[0] if names[i] else cells.MISSING] = rows
+    for rows in pd.Series(index).groupby(index).indices.values():
+        key = Crossed(
+            column.iloc[rows[:1]].tolist()[0] if found.names[found.index_of_row[rows[0]]] else cells.MISSING
+            for column, found in zip(by, labels, strict=True)
+        )
+        groups[key if len(by) > 1 else key[0]] = rows
     return Groups(index, groups)
 
 
@@ -45,6 +60,7 @@ def clusters_of(column: pd.Series, groups: Groups) -> np.ndarray:
 
     A gap is refused. To make each such row a cluster might split one draw, and to pool them might merge several.
     """
+    refuse_pooled_folds(column, groups.index_of_row)
     index, names = labelled(column, codes=None)[:2]
     blank = np.array([names_no_cluster(name) for name in names])[index]
     if blank.any():
@@ -54,5 +70,5 @@ def clusters_of(column: pd.Series, groups: Groups) -> np.ndarray:
             f"{where(column, blank.argmax())}. Fill them in: a row that was drawn alone needs a name of its own."
             + (f" If {word!r} is a cluster's name, rename it." if word else "")
         )
-    warn_of_lookalikes(repr(column.name), names, lambda i: where(column, (index == i).argmax()))
+    refuse_lookalikes(repr(column.name), names, lambda i: where(column, (index == i).argmax()))
     return index if groups.index_of_row is None else pd.factorize(groups.index_of_row * len(names) + index)[0]

@@ -1,7 +1,6 @@
 """The bound on the expected loss, for columns of losses or of credit, and for rows that come in clusters."""
 
 import math
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -13,12 +12,13 @@ from .._words import counted
 from ..bounds.certificate import IID, candidates_fixed
 from ..bounds.losses import DRAWN_WHOLE, IID_CLUSTERS, LOSS_FIXED, loss_bound
 from ..bounds.test_set import UNSEEN
-from ..datasets.labels import where
+from ..datasets.labels import loosely, where
 from ..reading import cells
+from ..validity.marks import refuse_upside_down
+from ..validity.repeats import refuse_repeated_examples
 from .certificates import Comparison
-from .examples import check_ids
 from .groups import BY_GROUP, GROUPING_FIXED, GROUPS_COMPLETE, Groups
-from .mistakes import named_as_credit, named_as_mistakes
+from .mistakes import RIGHT, WRONG, YES_OR_NO
 
 CLUSTERS_IN_GROUP = "A group's bound is on a new cluster that has rows in that group, and counts only those rows."
 
@@ -36,7 +36,9 @@ def read_losses(column: pd.Series, *, credit: bool) -> Floats:
         if cell.lower() in cells.GAP_WORDS:
             problem = f"has no {noun} at {place}. Score that row, or give it the worst {noun}, {int(not credit)}"
         elif np.isnan(values[first]):
-            problem = f"holds {cell!r:.60} at {place}, which is no number. For right-or-wrong marks, use --correct"
+            problem = f"holds {cell!r:.60} at {place}, which is no number. Write each {noun} as a number from 0 to 1"
+            if all(loosely(cells.text(mark)) in (*RIGHT, *WRONG) for mark in column.unique()):
+                problem += ", or use --correct"
         else:
             problem = (
                 f"holds {cell:.60} at {place}, outside [0, 1]. Rescale or clip the {noun}, by limits that were fixed "
@@ -44,20 +46,16 @@ def read_losses(column: pd.Series, *, credit: bool) -> Floats:
             )
         raise ValueError(f"{column.name!r} {problem}. In all, {counted(bad.sum(), 'row')} cannot be used.")
 
-    name = str(column.name)
-    if named_as_mistakes(name) if credit else (named_as_credit(name) and not named_as_mistakes(name)):
-        meant, read_as, other = ("worst", "best", "loss") if credit else ("best", "worst", "credit")
-        warnings.warn(
-            f"{name!r} is named as if 1 were {meant}, but --{noun} reads 1 as {read_as}. If so, use --{other}.",
-            stacklevel=2,
-        )
+    refuse_upside_down(column.name, noun)
     return 1 - values if credit else values
 
 
 def _fraction(cell: Any) -> float:
-    """A cell such as True, 0,7 or 70% as a number, or NaN. In [0, 1] a comma can only be a decimal mark."""
+    """A cell such as True, yes, 0,7 or 70% as a number, or NaN. In [0, 1] a comma can only be a decimal mark."""
     word = cells.text(cell).replace(",", ".")
-    value = {"True": 1.0, "False": 0.0}.get(word, cells.number(word.removesuffix("%")))
+    if (meaning := loosely(word)) in YES_OR_NO:
+        return float(meaning in RIGHT)
+    value = cells.number(word.removesuffix("%"))
     return math.nan if value is None else value / (100 if word.endswith("%") else 1)
 
 
@@ -74,7 +72,7 @@ def certify_losses(
 ) -> dict[Any, Comparison]:
     """For each group, the models' certificates. McNemar's test needs independent marks, so there are no pairs."""
     if ids is not None:
-        check_ids(ids, groups.index_of_row, clusters)
+        refuse_repeated_examples(ids, groups.index_of_row, clusters)
     candidates = check_tried(tried) * len(losses)
     sampling: tuple[str, ...] = (IID,) if clusters is None else (IID_CLUSTERS, DRAWN_WHOLE)
     if groups.index_of_row is not None:

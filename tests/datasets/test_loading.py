@@ -87,6 +87,7 @@ def test_only_named_columns_are_left_out(load):
     assert list(load("id,a,y\n1,2,x\n", ignore="ID").X) == ["a"]
 
 
+@pb.trust("labels")
 def test_gap_words_are_classes(load):
     assert load("a,y\n1,NA\n2,None\n3,null\n4,mild\n").y.tolist() == ["NA", "None", "null", "mild"]
 

@@ -73,7 +73,7 @@ def _differences(truth: Labels, predicted: pd.Series) -> np.ndarray:
 def holds_results(column: pd.Series) -> bool:
     """Whether this is a column of marks or measurements, which a run that timed out would leave empty."""
     meanings = [loosely(str(cell).strip()) for cell in column.unique()]
-    marks = (*_RIGHT, *_WRONG, *cells.GAP_WORDS)
+    marks = (*RIGHT, *WRONG, *cells.GAP_WORDS)
     return all(m in marks for m in meanings) or any(isinstance(m, float) and m % 1 > 0 for m in meanings)
 
 

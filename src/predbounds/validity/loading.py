@@ -4,7 +4,9 @@ import os
 from collections.abc import Sequence
 
 from ..datasets.dataset import Dataset
+from ..datasets.labels import labelled
 from ..datasets.loading import read_dataset
+from .marks import refuse_gap_labels
 
 
 def load_dataset(
@@ -45,4 +47,6 @@ def load_dataset(
     (['age'], ['no', 'yes'])
     """
     reading = {"sep": sep, "header": header, "skip_lines": skip_lines, "decimal": decimal, "encoding": encoding}
-    return read_dataset(name_or_path, target=target, ignore=ignore, sheet=sheet, **reading)
+    data = read_dataset(name_or_path, target=target, ignore=ignore, sheet=sheet, **reading)
+    refuse_gap_labels(data.y, labelled(data.y))
+    return data

@@ -28,7 +28,7 @@ def refuse_upside_down(name: object, read_as: str) -> None:
 def refuse_gap_labels(column: pd.Series, truth: Labels, right: np.ndarray | bool = True) -> None:
     """Refuse a true label such as NA in a row that counts as `right`. For a learner, any row may."""
     # Python prints a gap as None. Spelt otherwise, that word is an ordinary class.
-    gaps = [name.lower() in GAP_LABELS and name not in ("none", "NONE") for name in truth.names]
+    gaps = [name.lower() in GAP_LABELS and name not in ("", "none", "NONE") for name in truth.names]
     if any(gaps) and (rows := np.array(gaps)[truth.index_of_row] & right).any():
         first = rows.argmax()
         refuse(

@@ -15,6 +15,7 @@ TRUSTED = {
     "estimator": "No part of the estimator was fitted on these rows beforehand (trusted: estimator).",
 }
 _trusted: ContextVar[frozenset[str]] = ContextVar("trusted", default=frozenset())
+_kept: ContextVar[list[tuple[str, str]] | None] = ContextVar("kept_refusals", default=None)
 
 
 class ValidityError(ValueError):
@@ -60,6 +61,20 @@ def trusted() -> tuple[str, ...]:
 
 def refuse(sign: str, evidence_and_mend: str) -> None:
     """Raise ValidityError, unless this kind of sign is trusted."""
-    if sign not in _trusted.get():
+    if sign in _trusted.get():
+        return
+    if (kept := _kept.get()) is None:
         overrule = either(f"run this inside `with pb.trust({sign!r}):`", f"add --trust {sign}")
         raise ValidityError(f"{evidence_and_mend} If you know that this is harmless, {overrule}.")
+    kept.append((sign, evidence_and_mend))
+
+
+@contextmanager
+def keeping_refusals() -> Iterator[list[tuple[str, str]]]:
+    """Inside this, `refuse` adds its arguments to the list, and does not raise."""
+    kept: list[tuple[str, str]] = []
+    token = _kept.set(kept)
+    try:
+        yield kept
+    finally:
+        _kept.reset(token)

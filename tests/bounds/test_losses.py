@@ -157,7 +157,7 @@ def test_a_delta_of_one_promises_nothing_and_still_gives_an_interval(method):
     ],
 )
 def test_one_cluster_spelt_in_two_ways_is_refused(pair):
-    with pytest.raises(pb.ValidityError, match="at position 0 and .* at position 2. .* too small"):
+    with pytest.raises(pb.ValidityError, match=r"at position 0 and .* at position 2. .* too small"):
         pb.loss_bound([0, 0, 0], clusters=[pair[0], pair[0], pair[1]])
 
 

@@ -29,15 +29,15 @@ def test_the_report_says_how_the_table_was_taken(cli, table):
     result = cli("certify", table)
     lines = [" ".join(line.split()) for line in result.out.splitlines()]
     assert "The target is 'big'" in lines[0]
-    assert {"id numeric", "size numeric", "colour categorical: 'blue', 'red', or other"} <= set(lines)
+    assert {"size numeric", "colour categorical: 'blue', 'red', or other"} <= set(lines)
     assert "split on size" in result.out and "80/20" in result.out
     assert lines[-1].endswith("Picking the smaller holds only at 0.1.")
-    assert "'id' looks like an id, but was kept" in result.err
+    assert "Left out column 'id', which numbers the rows" in result.err
 
 
 def test_json_holds_the_librarys_two_certificates(cli, table):
     result = cli("certify", table, "--learner id3 --seed 3 --delta 0.1 --tried 2 --json").json
-    data, settings = pb.load_dataset(table), {"delta": 0.1, "tried": 2, "random_state": 3}
+    data, settings = pb.load_dataset(table, ignore="id"), {"delta": 0.1, "tried": 2, "random_state": 3}
     learner = pb.ID3Classifier(**settings).fit(data.X, data.y)
     assert pb.Certificate.from_dict(result) == learner.certificate_
     assert pb.Certificate.from_dict(result["holdout"]) == pb.holdout(learner, data.X, data.y, **settings).certificate

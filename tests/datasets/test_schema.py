@@ -7,6 +7,7 @@ import pytest
 import predbounds as pb
 from predbounds.datasets import shipped
 from predbounds.datasets.schema import draw_set_aside, open_schema
+from predbounds.validity.schemas import encode_new_rows
 
 
 def test_every_shipped_set_matches_its_manifest():
@@ -31,7 +32,7 @@ def test_unlisted_values_and_gaps():
     X = pd.DataFrame({"c": pd.Series(["b", "new", None, np.nan, 5.0], dtype=object)})
     columns = {"c": ["a", "b", "?", "05"]}
     with pytest.warns(UserWarning, match="contradicts"):
-        assert pb.Schema(columns, [0]).encode(X)[0].tolist() == [1, 0, 2, 2, 3]
+        assert encode_new_rows(pb.Schema(columns, [0]), X)[0].tolist() == [1, 0, 2, 2, 3]
     assert pb.Schema(columns, [0], closed=False).encode(X)[0].tolist() == [1, 4, 2, 2, 3]
     with pytest.raises(ValueError, match="'c' holds 'new'"):
         pb.Schema(columns, [0]).encode(X, strict=True)

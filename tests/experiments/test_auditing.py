@@ -8,7 +8,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import predbounds as pb
-from predbounds.validity.rows import doubt_rows
+from predbounds.validity.rows import check_rows
 
 NOISY = pb.synthetic_dataset(500, 6, noise=0.1, random_state=0)
 NUMERIC = pb.synthetic_dataset(500, 2, noise=0.05, numeric=True, random_state=0)
@@ -54,7 +54,7 @@ def test_the_figure_gives_the_draws_and_says_untested():
 
 def test_honest_repeats_draw_no_warning():
     def procedure(data, seed):
-        doubt_rows(data.X, data.y)
+        check_rows(data.X, data.y)
         return pb.holdout(STUMP, data.X, data.y, random_state=seed)
 
     few_rows = NUMERIC.take(range(30))

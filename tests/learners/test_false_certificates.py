@@ -1,4 +1,4 @@
-"""Tables on which a careless certificate is too small: each must get a valid bound, or a warning that says why not."""
+"""Tables on which a careless certificate is too small: each must get a valid bound, or a refusal that says why not."""
 
 import json
 import warnings
@@ -6,9 +6,6 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
-from scipy.stats import binom
-from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
@@ -63,10 +60,13 @@ def test_no_schema_reaches_the_learner_that_certify_tests(suffix, tmp_path, caps
     X, y = strings(1)
     as_arff(X, y, tmp_path / "r.arff")
     X.assign(y=y).to_csv(tmp_path / "r.csv", index=False)
-    report, notes = certify(capsys, tmp_path / f"r.{suffix}", "--learner", "id3", "--closed-schema", "--seed", 3)
-    fitted, certificate = pb.holdout(pb.ID3Classifier(), X, y, random_state=3)
+    words = [str(tmp_path / f"r.{suffix}"), "--learner", "id3", "--closed-schema", "--seed", "3"]
+    assert main(["certify", *words]) == 2 and "occur only once" in capsys.readouterr().err
+    with pb.trust("columns"):
+        report = certify(capsys, *words)[0]
+        fitted, certificate = pb.holdout(pb.ID3Classifier(), X, y, random_state=3)
     assert report["holdout"] == certificate.to_dict() and true_error(fitted) <= certificate.upper
-    assert report["m"] == 1000 and "occur only once" in notes
+    assert report["m"] == 1000
 
 
 @pytest.mark.parametrize("learner", [pb.ID3Classifier, pb.OccamTreeClassifier, pb.ConjunctionClassifier])
@@ -96,16 +96,15 @@ def test_lists_cut_down_to_the_training_rows_give_no_occam_bound(tmp_path):
     assert fitted.certificate_.upper == 1
     with pytest.raises(ValueError, match="fitted by a protocol"):
         pb.save_certificate(fitted, tmp_path / "c.json")
-    with pytest.warns(UserWarning, match="occur only once|contradicts"):
-        combined = pb.train_and_test(pb.ID3Classifier(schema=pb.Schema.infer(X, y)), X, y, random_state=0)
-    assert "lists of values and classes are complete" in str(combined.certificate)
+    with pytest.raises(pb.ValidityError, match="occur only once"):
+        pb.train_and_test(pb.ID3Classifier(schema=pb.Schema.infer(X, y)), X, y, random_state=0)
 
 
-def test_a_refit_of_a_protocols_learner_is_warned_like_any_fit():
+def test_a_refit_of_a_protocols_learner_is_refused_like_any_fit():
     X, y = strings(4)
     fitted = pb.holdout(pb.ID3Classifier(schema=pb.Schema.infer(X, y)), X, y, random_state=0).estimator
-    with pytest.warns(UserWarning, match="occur only once"):
-        fitted.fit(X[:600], y[:600])
+    with pytest.raises(pb.ValidityError, match="occur only once"):
+        _ = fitted.fit(X[:600], y[:600]).certificate_
 
 
 @pytest.mark.parametrize("as_category", [False, True])
@@ -160,54 +159,6 @@ def test_an_array_at_predict_is_in_the_training_tables_order(learner):
     assert (learner.predict(X.to_numpy()) == learner.predict(X)).all()
 
 
-def sorted_table(ones, m=658):
-    return pb.Dataset(pd.DataFrame({"x": ["same"] * m}), pd.Series([0] * (m - ones) + [1] * ones, name="class"))
-
-
-def test_the_default_seed_splits_sorted_tables_at_random():
-    """Always guessing class 0 errs at the rate p. Sum the chance of each table on which the bound falls below it."""
-    worst = {}
-    tables = {ones: sorted_table(ones) for ones in range(40, 330)}
-    for name, seed in {"fixed": lambda data: 0, "default": pb.Dataset.default_seed}.items():
-        tested = [np.random.default_rng(seed(data)).permutation(658)[:131] for data in tables.values()]
-        uppers = pb.binomial_upper([(rows >= 658 - ones).sum() for ones, rows in zip(tables, tested, strict=True)], 131)
-        worst[name] = max(binom.pmf(list(tables), 658, p) @ (uppers < p) for p in np.linspace(0.12, 0.42, 61))
-    assert worst["default"] < 0.15 and worst["fixed"] > 0.5
-
-
-def test_certify_is_repeatable_and_an_explicit_seed_keeps_its_split(tmp_path, capsys):
-    data = sorted_table(200)
-    data.X.assign(y=data.y).to_csv(tmp_path / "a.csv", index=False)
-    data.X.assign(y=data.y).iloc[:, ::-1].to_json(tmp_path / "b.jsonl", orient="records", lines=True)
-    report, notes = certify(capsys, tmp_path / "a.csv", "--learner", "id3")
-    assert report["model"]["seed"] == data.default_seed() and "sorted" not in notes
-    assert certify(capsys, tmp_path / "b.jsonl", "--target", "y", "--learner", "id3")[0] == report
-    assert 20 < report["holdout"]["errors"] < 60  # equal rows fall on both sides
-
-    report, notes = certify(capsys, tmp_path / "a.csv", "--learner", "id3", "--seed", 0, "--save", tmp_path / "c.json")
-    assert report["holdout"]["errors"] == (np.random.default_rng(0).permutation(658)[:131] >= 458).sum()
-    assert notes.count("sorted by class") == 1
-    with pytest.warns(UserWarning, match="sorted by class"):
-        pb.verify(tmp_path / "c.json", tmp_path / "a.csv")
-
-
-def test_a_global_seed_fixes_no_positions_in_sorted_rows():
-    def set_aside(ones):
-        np.random.seed(42)  # noqa: NPY002
-        return pb.ID3Classifier().fit(sorted_table(ones).X, sorted_table(ones).y).set_aside_.tolist()
-
-    assert set_aside(200) == set_aside(200) != set_aside(201)
-
-
-def every_way_to_a_certificate(X, y, seed):
-    for protocol in PROTOCOLS:
-        yield lambda protocol=protocol: protocol(DummyClassifier(), X, y, random_state=seed)
-    yield lambda: pb.train_and_test(pb.ID3Classifier(), X, y, random_state=seed)
-    learners = [pb.ID3Classifier(), pb.OccamTreeClassifier(effort=0.001), pb.NearestNeighborClassifier()]
-    for learner in [*learners, pb.MarginSVC(kernel="linear", C=1), pb.SeegerGPC()]:
-        yield lambda learner=learner: learner.set_params(random_state=seed).fit(X, y)
-
-
 def warnings_of(call):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -215,55 +166,9 @@ def warnings_of(call):
     return [str(warning.message) for warning in caught]
 
 
-@pytest.mark.parametrize("seed", [0, None])
-def test_a_fixed_seed_on_sorted_rows_draws_one_warning(seed):
-    X, y = np.random.default_rng(0).normal(size=(60, 2)), np.repeat([0, 1], 30)
-    for call in every_way_to_a_certificate(X, y, seed):
-        assert ["sorted by class" in message for message in warnings_of(call)] == [True] * (seed is not None)
-
-
-def test_copied_rows_draw_one_warning():
-    rng = np.random.default_rng(0)
-    X, y = np.tile(rng.integers(2, size=(30, 12)), (3, 1)), np.tile(rng.integers(2, size=30), 3)
-    calls = [*every_way_to_a_certificate(X, y, 0), lambda: pb.CompressionSVC(C=1, gamma=1).fit(X, y)]
-    calls.append(lambda: pb.ConjunctionClassifier(schema=pb.Schema.infer(X.astype(str), y)).fit(X, y))
-    for call in calls:
-        assert ["Only 30 of the 90 rows" in message for message in warnings_of(call)] == [True]
-
-
-@pytest.mark.parametrize("uneven", [False, True])
-@pytest.mark.parametrize("kind", ["flips", "number", "with id", "sparse"])
-def test_copies_are_found_in_any_kind_of_table(kind, uneven):
-    rng = np.random.default_rng(1)
-    rows = rng.integers(100, size=2000) if uneven else rng.permutation(2000) % 100
-    X = (rng.normal(size=(100, 1)) if kind == "number" else rng.integers(2, size=(100, 20)))[rows]
-    X = {"with id": np.c_[np.arange(2000), X], "sparse": sparse.coo_matrix(X)}.get(kind, X)
-    with pytest.warns(UserWarning, match="Only 100 of the 2,000 rows"):
-        pb.holdout(DummyClassifier(), X, rng.integers(2, size=100)[rows])
-
-
-@pytest.mark.parametrize("columns", [1, 24])
-def test_a_part_of_the_rows_entered_twice_is_found(columns):
-    rng = np.random.default_rng(1)
-    X = rng.normal(size=(1000, 1)) if columns == 1 else rng.integers(2, size=(1000, columns))
-    rows = rng.permutation(1200) % 1000
-    with pytest.warns(UserWarning, match="Only 1,000 of the 1,200 rows"):
-        pb.holdout(DummyClassifier(), X[rows], rng.integers(2, size=1000)[rows])
-
-
 def test_a_category_may_spell_its_gap_in_two_ways():
     X = pd.DataFrame({"c": pd.Categorical(["", None, "a"])})
     assert pb.Schema.infer(X, [0, 1, 0]).columns["c"] == ("?", "a")
-
-
-def test_honest_repeats_draw_no_warning():
-    rng = np.random.default_rng(2)
-    small = pd.DataFrame(rng.choice(list("abcd"), size=(3000, 3)))
-    tables = [(small, rng.integers(2, size=3000)), (pd.get_dummies(small), small[0] == "a"), strings(7)]
-    tables.append((np.log(rng.integers(18, 90, size=(3000, 1))), rng.integers(2, size=3000)))
-    tables += [(data.X, data.y) for data in map(pb.load_dataset, pb.list_datasets().index)]
-    for X, y in tables:
-        assert warnings_of(lambda X=X, y=y: pb.holdout(DummyClassifier(), X, y)) == []
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)

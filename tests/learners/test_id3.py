@@ -109,7 +109,7 @@ def test_unique_strings_do_not_break_a_certificate_with_no_schema(learner, uniqu
 def test_a_class_that_the_set_aside_rows_miss_counts_as_errors():
     X, y = np.zeros((400, 1)), np.zeros(400, int)
     counted = np.delete(np.arange(400), pb.ID3Classifier(random_state=0).fit(X, y).set_aside_)
-    X[counted[:100]], y[counted[:100]] = 1, 7
+    X[counted[::3][:100]], y[counted[::3][:100]] = 1, 7  # not in a block, which would change the seed
     for learner in (pb.ID3Classifier(random_state=0), pb.OccamTreeClassifier(random_state=0)):
         assert learner.fit(X, y).certificate_.errors == 100
 

@@ -182,7 +182,7 @@ def test_estimators_that_would_give_a_false_bound_are_refused():
         make_pipeline(FunctionTransformer(lambda rows: tree.predict_proba(rows)), SVC()),
         make_pipeline(FunctionTransformer(eval("lambda rows: tree.predict_proba(rows)", {"tree": tree})), SVC()),
     ):
-        with pytest.raises(ValueError, match="frozen or keeps its fit"):
+        with pytest.raises(ValueError, match=r"frozen or keeps its fit|estimator is frozen"):
             print(pb.PickToLearnClassifier(estimator).fit(X, y).certificate_)
     for estimator, message in (
         (Restless(), "repeatable"),
@@ -223,12 +223,12 @@ def test_it_shows_progress_and_certify_offers_it(capsys, tmp_path):
     assert main(["certify", "votes", "--learner", "pick", "--save", str(tmp_path / "c.json")]) == 2
 
 
-def test_an_ordered_list_that_was_read_off_the_rows_draws_a_warning():
+def test_an_ordered_list_that_was_read_off_the_rows_is_refused():
     """Every new value would be a gap, and the true error 1/2."""
     x = np.random.default_rng(0).random(100)
     X = pd.DataFrame({"x": pd.Categorical(x, ordered=True)})
-    with pytest.warns(UserWarning, match="'x' occur only once"):
-        pb.PickToLearnClassifier(schema=pb.Schema.infer(X, x > 0.5), random_state=0).fit(X, x > 0.5)
+    with pytest.raises(pb.ValidityError, match="'x' occur only once"):
+        _ = pb.PickToLearnClassifier(schema=pb.Schema.infer(X, x > 0.5), random_state=0).fit(X, x > 0.5).certificate_
 
 
 @pytest.mark.parametrize("form", ["built-in", "frame", "array", "sparse"])

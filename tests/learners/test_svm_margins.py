@@ -102,7 +102,7 @@ def test_other_misuse_is_named():
         pb.svm_margins(SVC(gamma=1).fit(X, np.arange(120) % 3), X, Y)
     with pytest.raises(ValueError, match="changed after fit"):
         pb.svm_margins(SVC().fit(X, Y).set_params(gamma=1), X, Y)
-    with pytest.warns(UserWarning, match="120 of the 360 rows are distinct"):
+    with pytest.raises(pb.ValidityError, match="120 of the 360 rows are distinct"):
         pb.svm_margins(SVC(gamma=1).fit(X, Y), np.tile(X, (3, 1)), np.tile(Y, 3))
 
 

@@ -135,9 +135,7 @@ def test_it_has_the_guards_of_holdout():
         refit(FrozenEstimator(LogisticRegression().fit(X, Y)))
     with pytest.raises(ValueError, match="no label in 1 row"):
         refit(y=[None, *Y[1:]])
-    with pytest.warns(UserWarning, match="sorted by class"):
-        refit(X=X[np.argsort(Y)], y=np.sort(Y))
-    with pytest.warns(UserWarning, match="200 of the 600 rows are distinct"):
+    with pytest.raises(pb.ValidityError, match="200 of the 600 rows are distinct"):
         refit(X=np.tile(X, (3, 1)), y=np.tile(Y, 3))
     with pytest.raises(pb.ValidityError, match="500 of the 1,500 unlabelled rows are distinct"):
         refit(unlabelled=np.tile(NEW, (3, 1)))

@@ -137,7 +137,8 @@ def test_damaged_files_name_the_cause(change, message, tmp_path):
 @pytest.mark.filterwarnings("ignore:Many values")
 def test_renaming_a_column_does_not_hide_a_convenient_order(name, tmp_path):
     values = [f"v{i}" for i in range(40)]
-    data = pb.Dataset(pd.DataFrame({"code": values}), [0, 1] * 20, pb.Schema({"code": values}, [0, 1]))
+    rows = np.random.default_rng(0).integers(40, size=200)
+    data = pb.Dataset(pd.DataFrame({"code": np.take(values, rows)}), rows % 2, pb.Schema({"code": values}, [0, 1]))
     convenient = pb.Schema({name: values[::2] + values[1::2]}, [0, 1], [name])
     cheat = pb.OccamTreeClassifier(schema=convenient, effort=0.01).fit(data.X.set_axis([name], axis=1), data.y)
     pb.save_certificate(cheat, tmp_path / "c.json")

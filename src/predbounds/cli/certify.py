@@ -61,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import predbounds as pb
 
-    from ..validity.rows import doubt_rows, rows_already_checked
+    from ..validity.rows import check_rows, rows_already_checked
 
     if args.seed is not None and not 0 <= args.seed < 2**32:
         raise ValueError(f"--seed ({args.seed}) must be between 0 and {2**32 - 1}.")
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
     data = pb.load_dataset(args.file, target=args.target, ignore=args.ignore, **options.reader_options(args))
     _point_out_doubts(data)
 
-    doubt_rows(data.X, data.y, args.seed)
+    check_rows(data.X, data.y)
     if args.seed is None:
         args.seed = data.default_seed()
 

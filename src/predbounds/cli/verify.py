@@ -5,6 +5,7 @@ Give the same --ignore and file-reading flags that `certify` was given.
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from . import options
@@ -27,13 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from .._words import some
     from ..datasets.loading import read_dataset
-    from ..reading.names import fold
+    from ..reading.names import find_column, fold
     from ..trees.saved import RejectedClaim, load_certificate, verify
 
     saved = load_certificate(args.file)
     target = saved.target if args.target is None else args.target
     reading = options.reader_options(args)
     data = read_dataset(args.data, target=target, ignore=args.ignore, typed_by=saved.tree.schema, **reading)
+    data = replace(data, X=data.X.drop(columns=[find_column(data.X, name) for name in args.ignore]))
     try:
         certificate = verify(args.file, data)
     except RejectedClaim as rejection:

@@ -69,7 +69,7 @@ class Dataset:
         """The columns that look like ids, which `certify` points out.
 
         Such a column is named like one, or has ten or more values that are all different and are text or consecutive
-        whole numbers. None is left out for you: to do that by looking at the counted rows would be an unpaid choice.
+        whole numbers.
 
         Examples
         --------

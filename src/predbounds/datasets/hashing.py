@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ..reading import cells
-from .schema import as_frame
 
 
 def table_seed(X: Any, y: Any) -> int:
@@ -15,14 +14,31 @@ def table_seed(X: Any, y: Any) -> int:
 
     It reads values and not their spelling, so the file's format, its names and its order of columns do not matter.
     """
-    digests = []
-    for column in [*(column for _, column in as_frame(X).items()), pd.Series(y)]:
+    if hasattr(X, "tocoo"):
+        entries = X.tocoo()
+        X = np.column_stack([entries.row, entries.col, entries.data])
+    digests = [_digest(column) for _, column in any_frame(X).items()]
+    return int.from_bytes(hashlib.sha256(b"".join(sorted([*digests, _digest(pd.Series(y))]))).digest()[:4])
+
+
+def any_frame(X: Any) -> pd.DataFrame:
+    """Whatever an estimator takes, be it texts, images or another library's frame, as columns."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
+    return pd.DataFrame(array.reshape(len(array), -1), columns=getattr(X, "columns", None), copy=False)
+
+
+def _digest(column: pd.Series) -> bytes:
+    try:
         values, strays = cells.numbers(column)
-        if strays and np.isnan(values).mean() > 0.5:  # text counts by the order in which each value first appears
-            codes, found = cells.distinct(column)
-            words = pd.factorize(np.array([cells.text(cell) for cell in found], dtype=object)[codes])[0]
-            values = np.where(np.isnan(values), words, values)
-        # Single precision hides the last digit, in which parsers and spreadsheets differ.
-        rounded = np.nan_to_num(values, nan=-0.123).clip(-1e38, 1e38).astype("<f4") + np.float32(0)
-        digests.append(hashlib.sha256(rounded.tobytes()).digest())
-    return int.from_bytes(hashlib.sha256(b"".join(sorted(digests))).digest()[:4])
+    except TypeError:  # cells that are lists, dictionaries or arrays
+        return _digest(column.map(repr))
+    # Single precision hides the last digit, in which parsers and spreadsheets differ.
+    rounded = np.where(np.isnan(values), -0.123, values).clip(-1e38, 1e38).astype("<f4") + np.float32(0)
+    digest = hashlib.sha256(rounded.tobytes())
+    if strays:
+        index, found = cells.distinct(column[np.isnan(values)])
+        index, words = pd.factorize(np.array([cells.text(cell) for cell in found], dtype=object)[index])
+        digest.update(index.astype("<i8").tobytes() + "\0".join(words).encode(errors="replace"))
+    return digest.digest()

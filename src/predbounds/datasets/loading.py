@@ -11,6 +11,7 @@ from .._messages import note, option
 from .._words import some
 from ..reading import cells
 from ..reading.names import find_column, fold
+from ..reading.numerals import as_text
 from ..reading.reader import read_cells, typed_columns
 from .dataset import Dataset
 from .labels import check_classes, lookalikes, one_spelling, true_labels
@@ -35,7 +36,8 @@ def read_dataset(
 ) -> Dataset:
     """The table as it stands, with no look for signs.
 
-    `typed_by` is a saved schema, whose words stay words. The other arguments are those of `load_dataset`.
+    The ignored columns are still in X, as text, since a sign may lie in them. `typed_by` is a saved schema, whose
+    words stay words. The other arguments are those of `load_dataset`.
     """
     ignore = [ignore] if isinstance(ignore, str) else list(ignore)
     if isinstance(name_or_path, str) and name_or_path in manifest():
@@ -63,6 +65,8 @@ def read_dataset(
     for name, column in X.items():
         if column.dtype.kind == "O":
             _note_lookalikes(name, column.dropna().unique()[:1000])
+    for name in file.table.columns.difference([*features, target]):
+        X[name] = as_text(file.table[name]).to_numpy()
     name = "stdin" if name_or_path == "-" else path.name.partition(".")[0] or path.name
     schema = _declared_schema(file.declared, features, target) if file.declared else None
     return Dataset(X, y, schema, name=name)
@@ -144,4 +148,4 @@ def _shipped(name: str, target: str | None, ignore: list[str]) -> Dataset:
         raise ValueError(f"{target!r} is continuous, and these bounds are for classes. Name another target.")
     ordered = [column for column in data.schema.ordered if column in features]
     schema = Schema({column: listed[column] for column in features}, listed[target], ordered)
-    return Dataset(table[features], table[target], schema, data.credit, name)
+    return Dataset(table.drop(columns=target), table[target], schema, data.credit, name)

@@ -1,7 +1,6 @@
 """The columns, their values and the classes: part of the prior, so never read off the counted rows."""
 
 import math
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import check_option
+from .._messages import note
 from ..reading import cells
 from ..reading.cells import NUMERIC as NUMERIC
 
@@ -114,12 +114,11 @@ class Schema:
         columns = {n: v if v == NUMERIC else shown(v, frame[n], n in self.ordered) for n, v in self.columns.items()}
         return replace(self, columns=columns, classes=shown(self.classes, pd.Series(y)))
 
-    def encode(self, X: Any, *, strict: bool = False, unlisted_as_first: bool = True) -> list[np.ndarray]:
+    def encode(self, X: Any, *, strict: bool = False) -> list[np.ndarray]:
         """One array for each column: floats, or positions in its list of values.
 
-        An unlisted value is "other", one past the list's end, if the schema is open. It contradicts a
-        closed one, which warns, and takes it as the first listed value if `unlisted_as_first`. Text in
-        a numeric column is NaN. `strict` is for counted rows, where a closed schema must cover all.
+        An unlisted value is "other", one past the list's end, and text in a numeric column is NaN. `strict` is for
+        counted rows, where a closed schema must cover all.
         """
         frame = self.align(X)
         encoded = []
@@ -133,20 +132,10 @@ class Schema:
             if listed == NUMERIC and np.isinf(column).any():
                 raise ValueError(f"Column {name!r} holds infinity. Replace it with a large number, or with NaN.")
             if strays and listed == NUMERIC:
-                warnings.warn(
+                note(
                     f"Column {name!r} is taken as numeric, so text such as {strays[0]!r:.60} counts as missing. "
-                    "To keep it as a value, give a schema or make the column a pandas category.",
-                    stacklevel=2,
+                    "To keep it as a value, give a schema or make the column a pandas category."
                 )
-            elif strays and self.closed:
-                if self.origin != "split":  # a test set bound counts such rows like any others
-                    warnings.warn(
-                        f"Column {name!r} holds {cells.text(strays[0])!r:.60}, which the schema does not list. That "
-                        "contradicts the certificate's assumption that the lists are complete, so its bound may be "
-                        "too small. Fit again with no schema, or with a complete one.",
-                        stacklevel=3,
-                    )
-                column[column == len(listed)] = 0 if unlisted_as_first else len(listed)
             encoded.append(column)
         return encoded
 

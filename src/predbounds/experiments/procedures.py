@@ -12,6 +12,7 @@ from ..protocols.holdout import holdout
 from ..protocols.inputs import seeded_clone
 from ..protocols.splitting import Certified
 from ..validity.estimators import check_unfitted
+from ..validity.schemas import trust_in
 
 Procedure = Callable[[Dataset, int], Certified]
 
@@ -72,5 +73,5 @@ def _holdout(estimator: Any, options: dict[str, Any], data: Dataset, seed: int) 
 
 def _with_schema(estimator: Any, data: Dataset) -> Any:
     wants_schema = isinstance(estimator, TableClassifier) and estimator.schema is None
-    vouched = data.schema is not None and data.schema.origin != "file"  # most tools write a header from the rows
+    vouched = trust_in(data.schema) == "full"
     return clone(estimator).set_params(schema=data.schema) if wants_schema and vouched else estimator

@@ -13,6 +13,7 @@ from ..bounds.margin import stochastic_error
 from ..datasets.schema import Schema
 from ..protocols.inputs import read_labels
 from ..reading import cells
+from ..validity.schemas import trust_in
 from .table import TableClassifier
 
 SHAPED_APART = "The prior, its kernel and its scaling were fixed in advance or learned on set-aside rows."
@@ -24,7 +25,7 @@ class BinaryClassifier(TableClassifier):
     @property
     def _column_types(self) -> Schema | None:
         """The schema whose types may shape a feature space: one cell of a test row can decide a column's type."""
-        return None if self.schema is None or self.schema.origin == "split" else self.schema
+        return None if trust_in(self.schema) == "none" else self.schema
 
     def _read_signs(self, X: Any, y: Any) -> tuple[pd.DataFrame, Floats]:
         """The checked table, and its labels as −1 for `classes_[0]` and +1 for `classes_[1]`."""

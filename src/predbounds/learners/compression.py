@@ -5,14 +5,14 @@ Langford (2005), Theorem 6.1 and Figure 13.
 
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.svm import SVC
 
 from .._checks import Floats, check_grid, check_option, check_tried
-from ..bounds.certificate import FEATURES_FIXED, TWO_CLASSES
+from ..bounds.certificate import FEATURES_FIXED, TWO_CLASSES, Certificate
 from ..bounds.compression import compression_bound
 from ..datasets.schema import Schema, open_schema
 from ..protocols.inputs import Seed
@@ -82,7 +82,7 @@ class CompressionSVC(BinaryClassifier):
         self.schema = schema
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _fit(self, X: Any, y: Any) -> Certificate:
         """For each setting find the support vectors and rebuild from them. Keep the smallest bound."""
         linear = check_option("kernel", self.kernel, ("rbf", "linear")) == "linear"
         frame, signs = self._read_signs(X, y)
@@ -105,8 +105,7 @@ class CompressionSVC(BinaryClassifier):
                 # Rescaling on so few rows can move the boundary. Any set may be chosen, so add some that it misses.
                 support = np.union1d(support, wrong[:: len(wrong) // 5 + 1])
         best, self._machine, self.support_ = min(found, key=lambda entry: entry[0].upper)
-        self.certificate_ = replace(best, assumptions=(*best.assumptions, TWO_CLASSES, FEATURES_FIXED))
-        return self
+        return replace(best, assumptions=(*best.assumptions, TWO_CLASSES, FEATURES_FIXED))
 
     def predict(self, X: Any) -> np.ndarray:
         """The rebuilt SVM's class for each row."""

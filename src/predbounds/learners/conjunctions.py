@@ -6,15 +6,17 @@ Langford (2005), Theorem 4.1 and Section 4.1.3.
 import math
 from dataclasses import replace
 from itertools import combinations, product
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from .._checks import check_count, check_option
+from ..bounds.certificate import Certificate
 from ..bounds.classes import finite_class_bound, shell_bound, vc_bound
 from ..datasets.schema import CLOSED, Schema
 from ..protocols.inputs import Seed
 from ..reading import cells
+from ..validity.schemas import encode_new_rows
 from .binary import BinaryClassifier
 
 _LARGEST_CLASS = 20_000_000
@@ -67,7 +69,7 @@ class ConjunctionClassifier(BinaryClassifier):
         self.schema = schema
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _fit(self, X: Any, y: Any) -> Certificate:
         """Count the errors of every rule, and keep the first of the best."""
         check_option("bound", self.bound, ("finite-class", "shell", "vc"))
         frame, signs = self._read_signs(X, y)
@@ -91,15 +93,12 @@ class ConjunctionClassifier(BinaryClassifier):
             certificate = vc_bound(errors, m, dimension=size.bit_length() - 1, **terms)
         else:
             certificate = finite_class_bound(errors, m, size=size, **terms)
-        self.certificate_ = self._under_vouched_lists(
-            replace(certificate, assumptions=(*certificate.assumptions, CLOSED)), frame
-        )
-        return self
+        return self._under_vouched_lists(replace(certificate, assumptions=(*certificate.assumptions, CLOSED)), frame)
 
     def predict(self, X: Any) -> np.ndarray:
         """The rule's class where all its tests hold, and else the other. An unlisted value passes no test."""
         frame = self._read_features(X)
-        columns = self.schema_.encode(frame, unlisted_as_first=False)
+        columns = encode_new_rows(self.schema_, frame, unlisted_as_first=False)
         holds = np.all([columns[j] == v for j, v in self._tests], axis=0)
         return self.classes_[np.where(holds, self._label, 1 - self._label)]
 

@@ -29,11 +29,13 @@ class Features:
         # A list of one value and "other" gives nothing, like a constant number: its type must tell nothing.
         self.listed = [j for j, size in enumerate(sizes) if size > 2]
         if self.listed:
-            encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+            encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False).set_output(transform="default")
             self.one_hot = encoder.fit(_stacked(columns, self.listed))
         if self.seen and scaling == "standard":
             self.units = np.array([np.abs(x).max() or 1.0 for x in self.seen.values()])  # keep the squares finite
-            self.scaler = StandardScaler().fit(_stacked(columns, self.seen) / self.units)
+            self.scaler = (
+                StandardScaler().set_output(transform="default").fit(_stacked(columns, self.seen) / self.units)
+            )
 
     def __call__(self, columns: Sequence[np.ndarray]) -> Floats:
         """Vectors for columns that `self.schema` has encoded."""

@@ -4,7 +4,7 @@ It is an instance of Langford (2005), Theorem 5.1.
 """
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
@@ -13,6 +13,7 @@ from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel
 
 from .._checks import Floats, check_tried
+from ..bounds.certificate import Certificate
 from ..bounds.margin import gaussian_process_bound
 from ..datasets.schema import Schema, draw_set_aside, open_schema
 from ..protocols.inputs import Seed
@@ -71,7 +72,7 @@ class SeegerGPC(GaussianPosteriorClassifier):
         self.schema = schema
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _fit(self, X: Any, y: Any) -> Certificate:
         """Fit a posterior under each kernel, and keep the one with the smallest bound."""
         frame, signs = self._read_signs(X, y)
         m, seed = len(signs), self.seed_
@@ -100,12 +101,11 @@ class SeegerGPC(GaussianPosteriorClassifier):
             found.append((bound, posterior))
         best, self._posterior = min(found, key=lambda entry: entry[0].upper)
         self.gpc_ = self._posterior.gpc
-        self.certificate_ = replace(
+        return replace(
             best,
             ingredients={**best.ingredients, "set_aside": len(aside)},
             assumptions=self._assumptions(tried),
         )
-        return self
 
     def decision_function(self, X: Any) -> Floats:
         """The latent mean over its standard deviation."""

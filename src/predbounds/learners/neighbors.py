@@ -4,7 +4,7 @@ Langford (2005) names the bound in Section 3.1.3.
 """
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 from sklearn.utils import Tags, check_array
 
 from .._checks import Floats, check_count
+from ..bounds.certificate import Certificate
 from ..bounds.validation import nearest_neighbor_bound
 from ..datasets.schema import Schema
 from ..protocols.inputs import Seed
@@ -62,7 +63,7 @@ class NearestNeighborClassifier(BinaryClassifier):
     def _draws_rows(self) -> bool:
         return True
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _fit(self, X: Any, y: Any) -> Certificate:
         """Keep the rows, and count the leave-one-out errors."""
         frame, signs = self._read_signs(X, y)
         if check_count("neighbors", self.neighbors, 1, len(signs) - 1) % 2 == 0:
@@ -71,10 +72,7 @@ class NearestNeighborClassifier(BinaryClassifier):
         order = np.random.default_rng(self.seed_).permutation(len(signs))
         self._rows, self._signs = self._vectors(frame)[order], signs[order]
         errors = int(np.count_nonzero(self._vote(self._rows, leave_out=True) != self._signs))
-        self.certificate_ = nearest_neighbor_bound(
-            errors, len(signs), neighbors=self.neighbors, delta=self.delta, tried=self.tried
-        )
-        return self
+        return nearest_neighbor_bound(errors, len(signs), neighbors=self.neighbors, delta=self.delta, tried=self.tried)
 
     def predict(self, X: Any) -> np.ndarray:
         """The majority class among each row's neighbours."""

@@ -4,7 +4,7 @@ import warnings
 from collections import Counter
 from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
 from .._checks import check_delta, check_set_aside, check_tried
-from ..bounds.certificate import FEATURES_FIXED, IID, candidates_fixed
+from ..bounds.certificate import FEATURES_FIXED, IID, Certificate, candidates_fixed
 from ..bounds.pick_to_learn import pick_to_learn_bound
 from ..datasets.schema import Schema, draw_set_aside, open_schema
 from ..protocols.inputs import Seed, read_labels, seed_for_rows
 from ..protocols.picking import Model, Round, most_rounds, rounds
 from ..protocols.splitting import labelled_rows, take
 from ..validity.estimators import check_one_hot_columns, check_unfitted
-from ..validity.rows import doubt_lists, doubt_rows
+from ..validity.rows import check_rows
+from ..validity.schemas import check_lists, trust_in
 from .table import TableClassifier
 from .table_svm import Encoder, TableSVM
 
@@ -93,7 +94,7 @@ class PickToLearnClassifier(TableClassifier):
     def _draws_rows(self) -> bool:
         return True
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _fit(self, X: Any, y: Any) -> Certificate:
         """Pick rows round by round, and keep the round with the smallest bound."""
         delta, tried = check_delta(self.delta), check_tried(self.tried)
         X, y = self._read_training_set(X, y) if self.estimator is None else self._read_any_rows(X, y)
@@ -120,18 +121,17 @@ class PickToLearnClassifier(TableClassifier):
         )
         found = {"picked": len(best.picked), "round": best.number, "worst_first": recipe.worst_first, "set_aside": size}
         typed = self.estimator is None and self.schema_.closed
-        self.certificate_ = replace(
+        return replace(
             bound,
             errors=len(wrong),
             error_rate=len(wrong) / len(counted),
             ingredients={**bound.ingredients, **found},
             assumptions=(IID, SETTINGS_FIXED, *[TYPES_FIXED] * typed, FEATURES_FIXED, *candidates_fixed(tried)),
         )
-        return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row, by the very model that the certificate speaks of."""
-        check_is_fitted(self, "certificate_")
+        check_is_fitted(self, "_certificate")
         if self._encoder:
             X = self._encoder(self._read_features(X))
         else:
@@ -147,11 +147,11 @@ class PickToLearnClassifier(TableClassifier):
 
     def _built_in(self, frame: Any, y: np.ndarray, head: np.ndarray) -> tuple[np.ndarray, list[_Recipe]]:
         """The encoded rows, and a soft SVM for noisy labels beside a hard one for clean labels."""
-        vouched = self.schema and self.schema.origin != "split"
+        vouched = trust_in(self.schema) != "none"
         frame = self.schema.align(frame) if self.schema else frame
         self.schema_ = self.schema if self.schema and vouched else open_schema(frame.iloc[head], y[head])
         if ordered := {name: self.schema_.columns[name] for name in self.schema_.ordered}:  # it reads no other list
-            doubt_lists(Schema(ordered, self.schema_.classes), frame)
+            check_lists(replace(self.schema_, columns=ordered), frame)
         encoder = self._encoder = Encoder(self.schema_, frame.iloc[head])
         soft, hard = (TableSVM(C, width / encoder.distance, len(encoder.tagged)) for C, width in (_SOFT, _HARD))
         return encoder(frame), [_Recipe(soft, worst_first=False), _Recipe(hard, worst_first=True)]
@@ -169,7 +169,7 @@ class PickToLearnClassifier(TableClassifier):
         X, y = labelled_rows(X, y)
         self._columns = list(X.columns) if isinstance(X, pd.DataFrame) else []
         self.classes_, self.seed_ = read_labels(y, len(y))[1], seed_for_rows(self.random_state, X, y)
-        doubt_rows(X, y, self.random_state)
+        check_rows(X, y)
         return X, y
 
     def _search(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,21 +10,41 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._trust import keeping_refusals, refuse
 from ..bounds.certificate import Certificate
 from ..datasets.schema import Schema, as_frame
-from ..protocols.inputs import Seed, read_labels, seed_for_rows
-from ..validity.rows import column_of_rare_values, doubt_lists, doubt_rows
+from ..protocols.inputs import Seed, draw_seed, read_labels, seed_for_rows
+from ..validity.rows import check_rows, provenance, with_provenance
+from ..validity.schemas import check_lists, rare_values, trust_in
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """A classifier that takes raw columns: numbers, text and gaps."""
 
-    certificate_: Certificate
     classes_: np.ndarray
     schema: Schema | None
     schema_: Schema
     seed_: int
     random_state: Seed
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn a classifier, and certify it on the same rows."""
+        with keeping_refusals() as refusals:
+            certificate = self._fit(X, y)
+        self._certificate, self._refusals = with_provenance(certificate, X), refusals
+        self.cluster_draw_ = provenance(X).get("cluster")
+        return self
+
+    @property
+    def certificate_(self) -> Certificate:
+        """The bound. If the rows showed that it would be false, this raises ValidityError, though `predict` works."""
+        check_is_fitted(self, "_certificate")
+        for refusal in self._refusals:
+            refuse(*refusal)
+        return replace(self._certificate) if self._refusals else self._certificate  # a new one lists what is trusted
+
+    def _fit(self, X: Any, y: Any) -> Certificate:
+        raise NotImplementedError
 
     def _draws_rows(self) -> bool:
         """Whether the certificate rests on rows that `random_state` picks."""
@@ -44,30 +64,31 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         if len(frame) < 2 and self.schema is None:
             raise ValueError("X has 1 sample. With no schema at least 2 are needed, since some are set aside.")
         self.classes_ = classes
-        doubt_rows(frame, targets, self.random_state if self._draws_rows() else None)
-        self.seed_ = seed_for_rows(self.random_state, frame, targets)
+        check_rows(frame, targets)
+        seed = self.random_state
+        self.seed_ = seed_for_rows(seed, frame, targets) if self._draws_rows() else draw_seed(seed)
         return frame, targets
 
     def _vouched_lists(self, schema: Schema, frame: pd.DataFrame, y: Any) -> Schema:
         """The closed schema for a learner whose prior is built on its lists."""
-        if schema.origin == "split":  # the lists may tell of test rows
+        if trust_in(schema) == "none":  # the lists may tell of test rows
             return schema.shown_by(frame, y)
-        doubt_lists(schema, schema.align(frame))
+        check_lists(schema, schema.align(frame))
         return schema
 
     def _under_vouched_lists(self, certificate: Certificate, frame: pd.DataFrame) -> Certificate:
         """Lists that a protocol has cut down to the training rows are no prior, so only its own bound holds."""
         given, used = self.schema, self.schema_
-        if given is None or given.origin != "split":
+        if given is None or trust_in(given) != "none":
             return certificate
         cut = (given.sizes, len(given.classes)) != (used.sizes, len(used.classes))
-        return replace(certificate, upper=1.0) if cut or column_of_rare_values(used, used.align(frame)) else certificate
+        return replace(certificate, upper=1.0) if cut or rare_values(used, used.align(frame)) else certificate
 
     def _read_features(self, X: Any, *, reset: bool = False, y: Any = "no_validation") -> pd.DataFrame:
         if reset:
             self._columns = list(X.columns) if isinstance(X, pd.DataFrame) else []
         else:
-            check_is_fitted(self, "certificate_")
+            check_is_fitted(self, "_certificate")
             if isinstance(X, pd.DataFrame) and Counter(X.columns) == Counter(self._columns):
                 X = X[self._columns]
         if isinstance(X, list | tuple):

@@ -14,6 +14,7 @@ from ..bounds.combined import train_test_bound
 from ..bounds.losses import loss_bound
 from ..bounds.test_set import test_set_bound
 from ..validity.estimators import check_cluster_names_unused
+from ..validity.rows import rows_already_checked, with_provenance
 from .inputs import Seed
 from .splitting import (
     Certified,
@@ -133,8 +134,11 @@ def fit_and_certify(
 ) -> Certified:
     """Fit a clone on one part of a split of the rows, or of the clusters, and bound it from the other."""
     train, test = split if clusters is None else (np.flatnonzero(clusters.isin(part)) for part in split)
-    fitted = fit_on(estimator, X, y, train, seed)
+    with rows_already_checked(clustered=clusters is not None):
+        fitted = fit_on(estimator, X, y, train, seed)
     if clusters is None:
-        return Certified(fitted, test_set_bound(count_errors(fitted, X, y, test), len(test), **charges))
-    check_cluster_names_unused(take(X, test), fitted, clusters.name)
-    return Certified(fitted, loss_bound(mistakes(fitted, X, y, test), clusters=clusters.to_numpy()[test], **charges))
+        certificate = test_set_bound(count_errors(fitted, X, y, test), len(test), **charges)
+    else:
+        check_cluster_names_unused(take(X, test), fitted, clusters.name)
+        certificate = loss_bound(mistakes(fitted, X, y, test), clusters=clusters.to_numpy()[test], **charges)
+    return Certified(fitted, with_provenance(certificate, X))

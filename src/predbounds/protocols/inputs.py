@@ -12,7 +12,7 @@ from sklearn.utils.validation import column_or_1d
 from .._checks import check_count
 from ..datasets import labels
 from ..reading import cells
-from ..validity.rows import salt_if_sorted
+from ..validity.seeds import safe_seed
 
 Seed = int | np.integer | np.random.Generator | np.random.RandomState | None
 
@@ -36,9 +36,8 @@ def draw_seed(random_state: Any) -> int:
 
 
 def seed_for_rows(random_state: Any, X: Any, y: Any) -> int:
-    """The seed that will pick among these rows. After np.random.seed, even None would pick fixed positions."""
-    seed = draw_seed(random_state)
-    return seed ^ salt_if_sorted(X, y) if random_state is None else seed
+    """The seed that will pick among these rows."""
+    return safe_seed(draw_seed(random_state), X, y, given=random_state is not None)
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:

@@ -11,6 +11,7 @@ from .._checks import check_delta, check_tried
 from .._words import some
 from ..bounds.refit import refit_bound
 from ..datasets.labels import wrong_rows
+from ..validity.rows import with_provenance
 from ..validity.unlabelled import check_unlabelled
 from .inputs import Seed
 from .splitting import Certified, count_errors, fit_on, predictions, rows_to_split, split_rows, take
@@ -66,7 +67,8 @@ def holdout_and_refit(
     before, after = (predictions(model, take(unlabelled, np.arange(u)), u) for model in (tested, refitted))
     disagreements = int(np.count_nonzero(wrong_rows(before, after, among=y)))
     check_unlabelled(X, unlabelled, after)
-    return Certified(refitted, refit_bound(errors, len(test), disagreements, u, delta=delta, tried=tried))
+    certificate = refit_bound(errors, len(test), disagreements, u, delta=delta, tried=tried)
+    return Certified(refitted, with_provenance(certificate, X))
 
 
 def _in_the_form_of(X: Any, unlabelled: Any) -> Any:

@@ -1,7 +1,6 @@
 """What every protocol does: split the rows, fit a clone that knows only its part, and count its errors."""
 
 import math
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -18,7 +17,8 @@ from ..datasets.schema import Schema
 from ..scoring.examples import check_order
 from ..scoring.groups import clusters_of, groups_of
 from ..validity.estimators import check_categories, check_one_hot_columns, check_unfitted
-from ..validity.rows import column_of_rare_values, doubt_rows, rows_already_checked
+from ..validity.rows import check_rows, rows_already_checked
+from ..validity.schemas import for_training_rows
 from .inputs import read_labels, seed_for_rows, seeded_clone
 
 Split = tuple[np.ndarray, np.ndarray]  # positions to train on, and to test on
@@ -53,7 +53,7 @@ def rows_to_split(
     """The checked rows, and the seed that will split them."""
     check_unfitted(estimator)
     X, y = labelled_rows(X, y)
-    doubt_rows(X, y, random_state)
+    check_rows(X, y, clusters)
     return X, y, seed_for_rows(random_state, X, y)
 
 
@@ -63,7 +63,7 @@ def read_clusters(clusters: Any, X: Any) -> pd.Series | None:
         return None
     check_order({"X": X, "clusters": clusters})
     column = as_column(clusters, "clusters", X.shape[0] if hasattr(X, "shape") else len(X))
-    return pd.Series(clusters_of(column, groups_of(None)), name=column.name)
+    return pd.Series(clusters_of(column, groups_of()), name=column.name)
 
 
 def count_draws(y: np.ndarray, clusters: pd.Series | None) -> int:
@@ -83,9 +83,8 @@ def fit_clone(estimator: Any, X: Any, y: np.ndarray, rows: np.ndarray, seed: int
     """A clone that is fitted on these rows, and whose schema knows nothing of the others."""
     copy, part = seeded_clone(estimator, seed), take(X, rows)
     schemas = {name: value for name, value in copy.get_params().items() if isinstance(value, Schema)}
-    for name, schema in schemas.items():
-        if not keep_schema and _may_list_test_rows(schema, part):
-            copy.set_params(**{name: replace(schema, origin="split")})
+    if schemas and not keep_schema:
+        copy.set_params(**{name: for_training_rows(schema, part) for name, schema in schemas.items()})
     fitted = copy
     if hasattr(copy, "__sklearn_tags__") and get_tags(copy).input_tags.pairwise:
         if np.shape(X) != (len(y), len(y)):
@@ -96,16 +95,6 @@ def fit_clone(estimator: Any, X: Any, y: np.ndarray, rows: np.ndarray, seed: int
     if schemas:  # a refit by the user is no part of the protocol
         copy.set_params(**schemas)
     return fitted
-
-
-def _may_list_test_rows(schema: Schema, X: Any) -> bool:
-    """Judged from the training rows X alone, so that the test rows do not even choose between two fits."""
-    if schema.origin != "given":
-        return True
-    try:
-        return column_of_rare_values(schema, schema.align(X)) is not None
-    except ValueError:  # the schema is for a later step of a pipeline
-        return max(schema.sizes, default=0) > math.sqrt(np.shape(X)[0])
 
 
 def _take_columns(kernel: Any, columns: np.ndarray) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._checks import Floats, check_count
 from ..bounds.validation import cross_validation_bound, progressive_bound
+from ..validity.rows import with_provenance
 from .inputs import Seed, draw_seed
 from .splitting import Certified, Split, count_errors, fit_on, labelled_rows, rows_to_split, split_rows
 
@@ -75,7 +76,8 @@ def k_fold(
     splits = [(np.setdiff1d(order, test), test) for test in np.array_split(order, int(folds))]
     choice = _fit_each(estimator, X, y, splits, np.ones(len(splits)), seed)
     rate = float(choice.test_errors.mean())
-    return Certified(choice, cross_validation_bound(rate, len(y), folds=folds, delta=delta, tried=tried))
+    certificate = cross_validation_bound(rate, len(y), folds=folds, delta=delta, tried=tried)
+    return Certified(choice, with_provenance(certificate, X))
 
 
 def progressive_validation(
@@ -121,7 +123,8 @@ def progressive_validation(
     splits = [(np.concatenate([start, *blocks[:i]]), block) for i, block in enumerate(blocks)]
     choice = _fit_each(estimator, X, y, splits, sizes, seed)
     errors = round(choice.test_errors @ sizes)
-    return Certified(choice, progressive_bound(errors, len(later), delta=delta, tried=tried, method=method))
+    certificate = progressive_bound(errors, len(later), delta=delta, tried=tried, method=method)
+    return Certified(choice, with_provenance(certificate, X))
 
 
 def _fit_each(

@@ -26,7 +26,8 @@ from ..datasets.loading import read_dataset
 from ..datasets.schema import NUMERIC, Schema, draw_set_aside, open_schema
 from ..reading import cells
 from ..reading.names import fold
-from ..validity.rows import doubt_lists, doubt_rows
+from ..validity.rows import check_rows
+from ..validity.schemas import check_lists
 from .claim import certify_tree
 from .tree import Tree
 
@@ -199,9 +200,9 @@ def verify(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[str])
             f"The file lists numbers as the categories of {some(retyped)}, where a learner would see a numeric column. "
             "That typing was taken on trust: the bound holds only if it was not picked for its result."
         )
-    doubt_rows(dataset.X, dataset.y, saved.seed)
+    check_rows(dataset.X, dataset.y)
     if schema.closed:
-        doubt_lists(schema, dataset.X)
+        check_lists(schema, dataset.X)
     return actual
 
 

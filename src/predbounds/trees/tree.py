@@ -11,6 +11,7 @@ import numpy as np
 from .._checks import check_number, check_option
 from ..datasets.schema import NUMERIC, Schema, as_frame
 from ..reading import cells
+from ..validity.schemas import encode_new_rows
 from . import microchoice, subsets
 from .arithmetic import Counter, Reader, Writer
 from .nodes import Leaf, Node, ThresholdSplit, ValueSplit, children_of, route
@@ -92,9 +93,9 @@ class Tree:
         return self._labels[route(self.nodes, self.children, columns, rows, start)]
 
     def predict(self, X: Any) -> np.ndarray:
-        """The class of each row. `Schema.encode` has the rule for unlisted values and gaps."""
+        """The class of each row. A value that a closed schema lacks is read as its first, with a warning."""
         frame = as_frame(X)
-        return np.array(self.schema.classes)[self.classify(self.schema.encode(frame), np.arange(len(frame)))]
+        return np.array(self.schema.classes)[self.classify(encode_new_rows(self.schema, frame), np.arange(len(frame)))]
 
     def encode(self) -> str:
         """The tree as a string of 0s and 1s, less than two longer than `bits`."""

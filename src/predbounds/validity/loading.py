@@ -2,10 +2,19 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from .._messages import note
+from .._trust import trusted
+from ..bounds._draws import _cluster_index
 from ..datasets.dataset import Dataset
 from ..datasets.labels import labelled
 from ..datasets.loading import read_dataset
+from ..reading import cells
+from ..reading.names import find_column
+from .ids import numbers_rows, refuse_repeated_ids
 from .marks import refuse_gap_labels
 
 
@@ -14,6 +23,7 @@ def load_dataset(
     *,
     target: str | None = None,
     ignore: Sequence[str] = (),
+    cluster: str | None = None,
     sep: str | None = None,
     header: bool | None = None,
     skip_lines: int = 0,
@@ -23,7 +33,8 @@ def load_dataset(
 ) -> Dataset:
     """Load a shipped data set by its name, or features and labels from any file that `read_table` reads.
 
-    A target with a missing label is refused, and so is one that is continuous or an id.
+    A target with a missing label is refused, and so is one that is continuous or an id. A column that numbers the
+    rows is left out. An id that repeats raises ValidityError, even if it is ignored, unless it is the `cluster`.
 
     Parameters
     ----------
@@ -31,6 +42,8 @@ def load_dataset(
     target : the column of classes. By default, the one called class, label or target, and else the last.
     ignore : columns to leave out. Choose them by what they mean: the bound has not paid for a choice by how they
         predict.
+    cluster : the column that names each row's source, such as its patient. One row of each is drawn and kept, so that
+        every learner and protocol is valid on the result. The column itself is left out.
     sep, header, skip_lines, decimal, encoding, sheet : as for `read_table`.
 
     Returns
@@ -47,6 +60,50 @@ def load_dataset(
     (['age'], ['no', 'yes'])
     """
     reading = {"sep": sep, "header": header, "skip_lines": skip_lines, "decimal": decimal, "encoding": encoding}
-    data = read_dataset(name_or_path, target=target, ignore=ignore, sheet=sheet, **reading)
+    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
+    apart = ignore if cluster is None else [*ignore, cluster]
+    data = read_dataset(name_or_path, target=target, ignore=apart, sheet=sheet, **reading)
+    return screen(data, ignore=ignore, cluster=cluster)
+
+
+def screen(
+    data: Dataset, *, ignore: Sequence[str] = (), cluster: str | None = None, seed: int | None = None
+) -> Dataset:
+    """What `read_dataset` gave, mended or refused. X.attrs carries to each certificate what was drawn and trusted."""
     refuse_gap_labels(data.y, labelled(data.y))
-    return data
+    left_out = {find_column(data.X, name) for name in ignore}
+    attributes: dict[str, object] = {"trusted": trusted()} if trusted() else {}
+    kept = data
+    if cluster is not None:
+        cluster = find_column(data.X, cluster)
+        left_out.add(cluster)
+        seed = data.default_seed() if seed is None else seed
+        kept = data.take(_one_row_each(_cluster_index(data.X[cluster], len(data)), seed))
+        attributes["cluster"] = {"column": cluster, "seed": seed, "rows": len(data)}
+        note(f"Kept one random row for each {cluster!r}: {len(kept):,} rows stay, and {len(data) - len(kept):,} go.")
+    labels = cells.distinct(kept.y)[0]
+    for name, column in kept.X.items():
+        refuse_repeated_ids(name, column, labels)
+        if name not in left_out and "columns" not in trusted() and numbers_rows(name, data.X[name]):
+            note(f"Left out column {name!r}, which numbers the rows and so says nothing of a new one.")
+            left_out.add(name)
+    kept = _without(kept, left_out)
+    kept.X.attrs.update(attributes)
+    return kept
+
+
+def _one_row_each(clusters: np.ndarray, seed: int) -> np.ndarray:
+    """Saved certificates rely on this draw. RandomState's stream is the one that NumPy never changes."""
+    order = np.random.RandomState(seed).permutation(len(clusters))
+    return np.sort(order[np.unique(clusters[order], return_index=True)[1]])
+
+
+def _without(data: Dataset, names: set[str]) -> Dataset:
+    if len(names) == data.X.shape[1]:
+        raise ValueError("No feature is left, since the other columns only number the rows. Add one.")
+    schema = data.schema and replace(
+        data.schema,
+        columns={name: values for name, values in data.schema.columns.items() if name not in names},
+        ordered=[name for name in data.schema.ordered if name not in names],
+    )
+    return replace(data, X=data.X.drop(columns=list(names)), schema=schema)

@@ -8,7 +8,8 @@ from scipy import sparse
 
 from .._trust import refuse
 from ..reading import cells
-from .rows import _as_table, _checked, _codes, _copies, _distinct_if_copied, _row_hashes
+from .copies import as_table, column_codes, refuse_copies, row_hashes
+from .rows import checked
 
 _DEALS = 9999  # of the permutation test, so that honest rows are refused at most once in 10,000
 _MOST_RECURRING = 2000  # distinct rows that it deals out
@@ -16,10 +17,10 @@ _MOST_RECURRING = 2000  # distinct rows that it deals out
 
 def check_unlabelled(X: Any, unlabelled: Any, predicted: np.ndarray) -> None:
     """Refuse unlabelled rows that are copies of labelled ones, or of each other."""
-    if _checked.get():
+    if checked.get():
         return
     u, pooled = len(predicted), _pooled(X, unlabelled)
-    rows = _row_hashes(_codes(pooled), np.zeros(len(pooled)))
+    rows = row_hashes(column_codes(pooled), np.zeros(len(pooled)))
     if _overlap_is_beyond_chance(rows, u):
         refuse(
             "independence",
@@ -27,17 +28,16 @@ def check_unlabelled(X: Any, unlabelled: Any, predicted: np.ndarray) -> None:
             "and chance cannot explain so close a match. Models agree more on rows that they were fitted on, so the "
             "bound may be too small. Pass only rows that were collected apart from X.",
         )
-    if distinct := _distinct_if_copied(_as_table(unlabelled), cells.distinct(pd.Series(predicted))[0]):
-        refuse("independence", _copies(distinct, f"{u:,} unlabelled rows"))
+    refuse_copies(unlabelled, cells.distinct(pd.Series(predicted))[0], "unlabelled rows")
 
 
 def _pooled(X: Any, more: Any) -> pd.DataFrame:
     """One table of both sets of rows, in single precision so that a copy is still one after a trip through a file."""
     if sparse.issparse(X) or sparse.issparse(more):
         both = [sparse.csr_array(part if sparse.issparse(part) else np.asarray(part, float)) for part in (X, more)]
-        table = _as_table(sparse.vstack(both))
+        table = as_table(sparse.vstack(both))
     else:
-        parts = [part.set_axis(range(part.shape[1]), axis=1) for part in (_as_table(X), _as_table(more))]
+        parts = [part.set_axis(range(part.shape[1]), axis=1) for part in (as_table(X), as_table(more))]
         if parts[0].shape[1] != parts[1].shape[1]:  # sequences, which in one of the parts all have one length
             parts = [pd.Series(list(part), dtype=object).to_frame() for part in (X, more)]
         table = pd.concat(parts, ignore_index=True)

@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..._checks import Floats, check_number
 from ..._words import some
 from ...datasets.labels import read_labels, wrong_rows
-from ...validity.rows import doubt_rows
+from ...validity.rows import check_rows
 from .kernels import BLOCK
 
 _FARTHEST = 1e4  # gamma·‖x‖², past which ‖a‖² − 2a·b + ‖b‖² keeps too few digits of a distance
@@ -75,7 +75,7 @@ def svm_margins(svc: SVC, X: Any, y: Any, *, beta: float = 1.0) -> Floats:
     squared_length = alpha @ on_support + 1e-14 * (1 + reach) * terms**2 + (b / beta) ** 2
     margins = signs * (scores + b) / np.sqrt(own + beta**2) / math.sqrt(squared_length or 1.0)
     if len(np.unique(margins.astype(np.float32))) < len(margins):  # copied rows have equal margins
-        doubt_rows(X, signs)
+        check_rows(X, signs)
     return margins
 
 

@@ -4,10 +4,11 @@ Langford (2005), Corollary 5.4 and Figures 10 and 11.
 """
 
 from dataclasses import fields, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from ..._checks import Floats
@@ -16,6 +17,7 @@ from ...bounds.margin import margin_bound
 from ...datasets.schema import Schema
 from ...protocols.inputs import Seed
 from ...protocols.splitting import Certified
+from ...validity.rows import with_provenance
 from ..binary import GaussianPosteriorClassifier, Grid
 from .prior_search import Candidate, PriorSearch, Settings
 
@@ -60,7 +62,6 @@ class MarginSVC(GaussianPosteriorClassifier):
 
     margins_: Floats
     set_aside_: np.ndarray
-    holdout_: Certified | None
 
     def __init__(
         self,
@@ -95,7 +96,7 @@ class MarginSVC(GaussianPosteriorClassifier):
         self.schema = schema
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _fit(self, X: Any, y: Any) -> Certificate:
         """Choose the prior and the posterior with the smallest bound, and certify them."""
         frame, signs = self._read_signs(X, y)
         settings = Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
@@ -125,24 +126,32 @@ class MarginSVC(GaussianPosteriorClassifier):
             "scaling": best.features.scaling if self.scale else "none",
             "set_aside": best.aside,
         }
-        self.certificate_ = replace(
+        tested = min(search.holdouts, key=lambda pair: pair[1].upper, default=None)
+        self._prior = tested and self._prior_svm(tested[0], with_provenance(tested[1], X))
+        return replace(
             general,
             ingredients={**general.ingredients, **chosen, **setting},
             assumptions=self._assumptions(general.tried),
         )
-        tested = min(search.holdouts, key=lambda pair: pair[1].upper, default=None)
-        self.holdout_ = tested and self._prior_svm(*tested)
-        return self
 
-    def _prior_svm(self, candidate: Candidate, certificate: Certificate) -> Certified:
+    @property
+    def holdout_(self) -> Certified | None:
+        """The learned prior's own SVM. Its bound is refused whenever `certificate_` is."""
+        check_is_fitted(self, "_certificate")
+        if self._prior is None:
+            return None
+        self._prior._refusals = self._refusals
+        return Certified(self._prior, self._prior.certificate_)
+
+    def _prior_svm(self, candidate: Candidate, certificate: Certificate) -> "MarginSVC":
         """A copy that predicts with a learned prior's own SVM, under its test set bound."""
         svm = clone(self)
         for name in ("_columns", "_names", "classes_", "n_features_in_", "feature_names_in_"):
             if hasattr(self, name):
                 setattr(svm, name, getattr(self, name))
         svm._features, svm._w, svm.schema_ = candidate.features, candidate.direction, candidate.features.schema
-        svm.certificate_ = certificate
-        return Certified(svm, certificate)
+        svm._certificate = certificate
+        return svm
 
     def decision_function(self, X: Any) -> Floats:
         """w·x/‖x‖: the stochastic classifier predicts `classes_[1]` with probability Φ of this."""

@@ -1,16 +1,18 @@
 """What the two tree learners share: the schema, the counted rows, the certificate and prediction."""
 
 import math
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._checks import Floats, check_delta, check_tried
 from ...bounds._tails import invert_tail
+from ...bounds.certificate import Certificate
 from ...datasets.schema import Schema, draw_set_aside, open_schema
 from ...reading import cells
 from ...trees.claim import certify_tree
 from ...trees.tree import Tree
+from ...validity.schemas import encode_new_rows
 from ..table import TableClassifier
 
 
@@ -40,8 +42,7 @@ class TreeLearner(TableClassifier):
     def _learn(self, sample: Sample) -> Tree:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn a tree, and certify it on the same rows."""
+    def _fit(self, X: Any, y: Any) -> Certificate:
         delta, tried = check_delta(self.delta), check_tried(self.tried)
         frame, targets = self._read_training_set(X, y)
         if self.schema is None:
@@ -54,15 +55,12 @@ class TreeLearner(TableClassifier):
 
         self.tree_ = self._learn(Sample(self.schema_, columns, labels, counted, np.log(delta) - math.log(tried)))
         self.bits_ = self.tree_.bits
-        self.certificate_ = self._under_vouched_lists(
-            certify_tree(self.tree_, columns, labels, counted, delta, tried), frame
-        )
-        return self
+        return self._under_vouched_lists(certify_tree(self.tree_, columns, labels, counted, delta, tried), frame)
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row, in the type that y had."""
         frame = self._read_features(X)
-        chosen = self.tree_.classify(self.schema_.encode(frame), np.arange(len(frame)))
+        chosen = self.tree_.classify(encode_new_rows(self.schema_, frame), np.arange(len(frame)))
         # Leaves name only classes that occur in y, so each has its twin in classes_.
         twin = np.zeros(len(self.schema_.classes) + 1, dtype=int)
         twin[cells.positions(self.classes_, self.schema_.classes)[0]] = np.arange(len(self.classes_))

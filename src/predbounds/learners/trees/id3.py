@@ -94,7 +94,7 @@ class ID3Classifier(TreeLearner):
 
     def pruning_path(self) -> Iterator[Tree]:
         """Nested prunings of the grown tree, from one leaf to all of it, each the shortest for its errors."""
-        check_is_fitted(self, "certificate_")
+        check_is_fitted(self, "_certificate")
         return (self._tree(self._path.opens_at <= step) for step in range(len(self._path.bits)))
 
     def _tree(self, splits: np.ndarray) -> Tree:

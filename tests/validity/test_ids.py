@@ -1,0 +1,95 @@
+"""Columns that number the rows, and columns that give several rows one source. The classes are coin flips."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import chisquare
+from sklearn.dummy import DummyClassifier
+
+import predbounds as pb
+from predbounds.validity.loading import screen
+from predbounds.validity.rows import check_rows
+
+INPUTS = Path(__file__).parents[1] / "data/inputs"
+SCANS, SORTED = INPUTS / "several-scans-a-patient.csv", INPUTS / "sorted-with-index.csv"
+
+
+def test_a_saved_index_is_left_out():
+    with pytest.warns(pb.ReadingNote, match="numbers the rows") as notes:
+        data = pb.load_dataset(SORTED)
+    assert list(data.X) == ["dose", "weight"] and {note.filename for note in notes} == {__file__}
+    assert pb.ID3Classifier(random_state=0).fit(data.X, data.y).certificate_.upper > 0.5
+
+
+def test_a_frame_with_its_index_is_refused(every_certificate):
+    table = pd.read_csv(SORTED)
+    for call in every_certificate(table.drop(columns="class"), table["class"]):
+        with pytest.raises(pb.ValidityError, match=r"numbers the rows.*trust\('columns'\)"):
+            call()
+
+
+@pytest.mark.parametrize("order", ["sorted", "blocks", "drift"])
+@pytest.mark.parametrize("kind", ["plain", "with gaps", "tens", "floats", "named"])
+def test_any_numbering_that_tells_of_the_class_is_refused(kind, order):
+    rng, place = np.random.default_rng(0), np.arange(1000)
+    y = {"sorted": place < 500, "blocks": place // 10 % 2, "drift": rng.random(1000) < 0.3 + 0.4 * (place < 500)}[order]
+    number = {
+        "with gaps": np.sort(rng.choice(5000, 1000, replace=False)),
+        "tens": 10**9 + 3600 * place,
+        "floats": place + 1.0,
+        "named": np.sort(rng.choice(10**9, 1000, replace=False)),
+    }.get(kind, place)
+    X, shuffle = pd.DataFrame({"SampleID" if kind == "named" else "n": number}), rng.permutation(1000)
+    with pytest.raises(pb.ValidityError, match="numbers the rows"):
+        check_rows(X.iloc[shuffle], y[shuffle])
+    for _ in range(10):
+        assert check_rows(X, rng.permutation(y)) is None
+
+
+@pytest.mark.parametrize("ignore", [[], ["patient_id"], ["Patient_ID "]])
+def test_a_repeated_id_is_refused_even_if_ignored(ignore):
+    with pytest.raises(pb.ValidityError, match=r"'patient_id' has 40 values in 240 rows.*cluster='patient_id'"):
+        pb.load_dataset(SCANS, ignore=ignore)
+
+
+@pytest.mark.parametrize("name", ["id", "PatientID", "Subject #", "subject", "doc_id", "user no.", "who"])
+@pytest.mark.parametrize("as_number", [False, True])
+def test_a_source_is_seen_under_many_names(name, as_number):
+    table = pd.read_csv(SCANS)
+    ids = table.pop("patient_id")
+    table[name] = ids.str[1:].astype(int) if as_number else ids
+    with pytest.raises(pb.ValidityError, match="come from one source"):
+        pb.holdout(DummyClassifier(), table.drop(columns="label"), table["label"])
+
+
+def test_one_row_of_each_cluster_is_valid_for_everything(every_certificate):
+    with pytest.warns(pb.ReadingNote, match="40 rows stay, and 200 go"):
+        data = pb.load_dataset(SCANS, cluster="patient_id")
+    kept = pd.read_csv(SCANS).merge(data.X)
+    assert list(data.X) == ["a", "b", "c"] and kept["patient_id"].nunique() == len(kept) == 40
+    for call in every_certificate(data.X, data.y):
+        assert "a random row of a new cluster" in str(call())
+
+
+@pytest.mark.filterwarnings("ignore::predbounds.ReadingNote")
+def test_each_row_of_a_cluster_is_as_likely_to_be_kept():
+    data = pb.Dataset(pd.DataFrame({"who": list("aaaab"), "x": np.arange(5)}), [0, 0, 0, 1, 1])
+    kept = np.concatenate([screen(data, cluster="who", seed=seed).X["x"] for seed in range(200)])
+    assert (kept == 4).sum() == 200 and chisquare(np.bincount(kept)[:4]).pvalue > 0.001
+
+
+def test_what_was_trusted_in_loading_reaches_every_certificate(every_certificate):
+    with pb.trust("independence"):
+        data = pb.load_dataset(SCANS, ignore=["patient_id"]).take(range(60))
+    for call in every_certificate(data.X, data.y):
+        assert "trusted: independence" in str(call())
+
+
+def test_a_learner_that_was_fitted_on_whole_clusters_has_no_bound_of_its_own():
+    table = pd.read_csv(SCANS)
+    result = pb.holdout(pb.ID3Classifier(), table[["a", "b"]], table["label"], clusters=table["patient_id"])
+    assert result.certificate.m == 8
+    with pytest.raises(pb.ValidityError, match="fitted on whole clusters"):
+        _ = result.estimator.certificate_

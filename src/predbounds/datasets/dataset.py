@@ -62,11 +62,11 @@ class Dataset:
         return self.take(np.random.default_rng(random_state).permutation(len(self))[:m])
 
     def default_seed(self) -> int:
-        """The seed that `certify` uses: the same for the same table, and safe even if its rows are sorted."""
+        """The seed that `certify` uses: the same for the same table, and a safeguard if its rows are sorted."""
         return table_seed(self.X, self.y)
 
     def likely_ids(self) -> list[str]:
-        """The columns that look like ids, which `certify` points out.
+        """The columns that look like ids, for you to name in `ignore`.
 
         Such a column is named like one, or has ten or more values that are all different and are text or consecutive
         whole numbers.

@@ -57,7 +57,7 @@ def holdout(
     delta : the probability that the bound fails.
     tried : pays for reporting the best of so many, all fixed before any was scored.
     random_state : picks the test rows, and replaces any `random_state` that is None in the clone. Leave it None if the
-        rows are sorted.
+        rows are sorted by a feature.
 
     Returns
     -------

@@ -31,7 +31,7 @@ class ID3Classifier(TreeLearner):
         available column and for each class. It must be fixed before the sample.
     delta, tried : the probability that the bound fails, and the number of such fits that you will choose among.
     schema : a Schema fixed before the sample. With None it is inferred from about 2√m rows, which are not counted.
-    random_state : picks those rows. Leave it None if the rows are sorted.
+    random_state : picks those rows. Leave it None if the rows are sorted by a feature.
 
     Attributes
     ----------

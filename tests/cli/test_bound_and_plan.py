@@ -59,6 +59,7 @@ def test_a_confidence_given_as_delta_gets_one_plain_note(cli):
         ("certify votes --seed 1 --seed 2", "--seed is given twice"),
         ("verify a.json votes --sep , --sep ;", "--sep is given twice"),
         ("reproduce --out a --out b", "--out is given twice"),
+        ("reproduce -p delta 0.1 -p delta 0.2", "sets one name twice"),
         ("plan --error 0.1 --bound 0.05", "must exceed"),
         ("plan --error 5 --bound 10", "between 0 and 1"),
     ],

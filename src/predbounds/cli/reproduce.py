@@ -49,4 +49,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ..experiments.reproduction import reproduce
 
+    if len(dict(args.parameters)) < len(args.parameters):
+        raise ValueError("-p sets one name twice. Give it once, with commas between the values of a list.")
     return reproduce(args.notebooks, args.out, args.executed, args.profile, dict(args.parameters))

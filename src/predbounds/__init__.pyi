@@ -64,8 +64,8 @@ from .trees.microchoice import kraft_sum as kraft_sum
 from .trees.saved import RejectedClaim as RejectedClaim
 from .trees.saved import load_certificate as load_certificate
 from .trees.saved import save_certificate as save_certificate
-from .trees.saved import verify as verify
 from .trees.tree import Tree as Tree
+from .trees.verification import verify as verify
 from .validity.loading import load_dataset as load_dataset
 
 __version__: str

@@ -14,6 +14,7 @@ from tqdm import tqdm
 import predbounds as pb
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"
+SCANS = INPUTS / "several-scans-a-patient.csv"
 
 
 @pytest.fixture
@@ -137,8 +138,9 @@ def test_a_closed_schema_and_its_orders_are_taken_on_trust(cli, tmp_path):
 
 
 def test_a_schema_that_lacks_one_of_the_datas_columns_is_rejected(cli, saved, table):
+    pd.read_csv(table).assign(shelf=1).to_csv(table, index=False)
     result = cli("verify", saved, table)
-    assert result.status == 1 and "The data also has 'id'" in result.out
+    assert result.status == 1 and "The data also has 'shelf'" in result.out and "--ignore" in result.out
 
 
 def test_a_false_claim_is_rejected(cli, saved, table):
@@ -157,3 +159,80 @@ def test_verify_loads_no_learner(saved, table):
     program = "import sys; from predbounds.cli import main; sys.exit(main() or 'sklearn' in sys.modules)"
     command = [sys.executable, "-c", program, "verify", saved, table, "--ignore", "id"]
     assert subprocess.run(command, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("words", ["", "--ignore patient_id"])
+def test_several_scans_a_patient_are_refused(cli, words):
+    assert "--cluster 'patient_id'" in cli("certify", SCANS, words).refusal
+
+
+def test_one_scan_of_each_patient_is_certified_and_verified(cli, tmp_path):
+    result = cli("certify", SCANS, "--cluster patient_id --json --save", tmp_path / "c.json")
+    assert min(result.json["upper"], result.json["holdout"]["upper"]) > 0.5  # each label is a coin flip
+    assert "new cluster" in result.json["holdout"]["assumptions"][-1] and "40 rows stay" in result.err
+    for words in ("", "--cluster PATIENT_ID"):
+        verdict = cli("verify", tmp_path / "c.json", SCANS, "--json", words).json
+        assert (verdict["upper"], verdict["signs"]) == (result.json["upper"], [])
+        assert any("one row for each 'patient_id'" in fact for fact in verdict["trusted"])
+
+
+def test_what_was_trusted_is_in_both_certificates_and_in_the_verdict(cli, tmp_path):
+    result = cli("certify", SCANS, "--learner id3 --json --trust independence --save", tmp_path / "c.json").json
+    verdict = cli("verify", tmp_path / "c.json", SCANS, "--json").json
+    for certificate in (result, result["holdout"], verdict):
+        assert "trusted: independence" in certificate["assumptions"][-1]
+
+
+def test_an_index_is_left_out_by_both_commands(cli, tmp_path):
+    table = INPUTS / "sorted-with-index.csv"
+    result = cli("certify", table, "--json --save", tmp_path / "c.json")
+    assert min(result.json["upper"], result.json["holdout"]["upper"]) > 0.4 and "Left out column 'x0'" in result.err
+    for words in ("", "--trust columns"):
+        assert cli("verify", tmp_path / "c.json", table, "--json", words).json["upper"] == result.json["upper"]
+
+
+def test_the_verdict_on_version_1_names_a_sign(cli):
+    words = "verify", Path(__file__).parents[1] / "compatibility/5a72f45/files/several-scans.json", SCANS
+    result = cli(*words)
+    assert result.status == 0 and "sign that the bound is false" in result.out.splitlines()[0]
+    assert result.out.splitlines()[1].startswith("- independence: Column 'patient_id'")
+    assert [sign["sign"] for sign in cli(*words, "--json").json["signs"]] == ["independence"]
+    assert cli(*words, "--trust independence").out.startswith("Verified. ")
+
+
+def test_percentages_give_the_bound_that_plain_numbers_do(cli, file):
+    table = INPUTS / "percent-column.csv"
+    result = cli("certify", table)
+    assert "share  numeric" in result.out
+    assert result.out == cli("certify", file(table.read_text().replace("%", ""))).out
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("unknown-truth.csv", "has no label"),
+        ("r-missing.csv", "has no label"),
+        ("gap-matches-gap.csv", "--trust labels"),
+        ("letter-header.csv", "--header"),
+        ("orange.tab", "Orange"),
+        ("r-table.txt", "row names"),
+    ],
+)
+def test_awkward_files_are_refused_with_their_cause(cli, name, cause):
+    assert cause in cli("certify", INPUTS / name, "--target truth" if "gap" in name else "").refusal
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "classes"),
+    [("mixed.arff", 2, ["no", "yes"]), ("dense.libsvm", 3, [-1, 1]), ("uci-style.data", 3, ["no", "yes"])],
+)
+def test_other_formats_are_certified(cli, name, columns, classes):
+    result = cli("certify", INPUTS / name, "--closed-schema --json").json
+    schema = result["model"]["schema"]
+    assert (result["m"], len(schema["columns"]), sorted(schema["classes"])) == (4, columns, classes)
+
+
+def test_a_target_taken_for_its_place_is_named(cli, file):
+    letters = file("".join(f"{'ABC'[i % 3]},{i % 7},{i % 5}\n" for i in range(30)), "letter.data")
+    assert "because it is the last column. It has 5 classes. --target" in cli("certify", letters).err
+    assert "last column" not in cli("certify", letters, "--target x0").err

@@ -71,6 +71,7 @@ def test_an_error_among_words_is_a_category_that_needs_no_trust(tmp_path):
     assert pb.verify(tmp_path / "tree.json", data).upper == learner.certificate_.upper  # a warning would fail
 
 
+@pytest.mark.filterwarnings("ignore:The file lists numbers")
 def test_such_a_certificate_is_checked_against_the_data_as_it_stands(tmp_path):
     table = pd.read_csv(INPUTS / "error-as-value.csv", dtype=str, na_filter=False)
     table.loc[max(set(range(0, 100, 5)) - set(draw_set_aside(100, 0))), "ratio"] = "2.0"

@@ -8,6 +8,10 @@ import pytest
 import predbounds as pb
 
 SAMPLES = Path(__file__).parents[1] / "data/certificates"
+SCANS = Path(__file__).parents[1] / "data/inputs/several-scans-a-patient.csv"
+VISITS = SAMPLES / "visits.csv"  # classes vary within a patient, so another draw gives other errors
+RELEASE = Path(__file__).parents[1] / "compatibility/5a72f45/files"
+pytestmark = pytest.mark.filterwarnings("ignore::predbounds.ReadingNote")
 
 
 @pytest.mark.parametrize(
@@ -16,6 +20,8 @@ SAMPLES = Path(__file__).parents[1] / "data/certificates"
         ("v1-id3-closed", "votes", 0.1080),
         ("v1-subsets-open", "census", 0.1733),
         ("v1-subsets-ordered", "balance", 0.3601),
+        ("v1-tried", "votes", 0.1134),
+        ("v2-id3-closed", "votes", 0.1080),
     ],
 )
 def test_every_released_format_still_opens_whole(name, dataset, upper):
@@ -23,7 +29,8 @@ def test_every_released_format_still_opens_whole(name, dataset, upper):
     document, saved = json.loads(path.read_text()), pb.load_certificate(path)
     assert saved.tree.to_dict() == document["tree"]
     assert saved.tree.schema.to_dict() == document["schema"]
-    assert saved.certificate.to_dict() == document["certificate"]
+    assert saved.certificate.to_dict() | {"assumptions": []} == document["certificate"] | {"assumptions": []}
+    assert len(saved.certificate.assumptions) == len(document["certificate"]["assumptions"])
     assert pb.verify(path, dataset).upper == pytest.approx(upper, abs=1e-4)
 
 
@@ -71,11 +78,14 @@ def forge(sample, change, tmp_path):
         lambda d: d["schema"].update(closed="no"),
         lambda d: d.update(version=True),
         lambda d: d.update(verified=True),
+        lambda d: d["certificate"]["assumptions"].append("open_schema"),
+        lambda d: d["certificate"]["assumptions"].append("trusted_everything"),
     ],
 )
-def test_false_claims_are_rejected(change, tmp_path):
+@pytest.mark.parametrize("sample", ["v1-id3-closed", "v2-id3-closed"])
+def test_false_claims_are_rejected(sample, change, tmp_path):
     with pytest.raises(pb.RejectedClaim):
-        pb.verify(forge("v1-id3-closed", change, tmp_path), "votes")
+        pb.verify(forge(sample, change, tmp_path), "votes")
 
 
 def test_a_field_given_twice_is_rejected(tmp_path):
@@ -121,7 +131,7 @@ def test_an_open_schema_must_be_the_one_that_its_seed_gives(change, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(version=2), "Upgrade"),
+        (lambda d: d.update(version=3), "Upgrade"),
         (lambda d: d.pop("format"), "not a saved certificate"),
         (lambda d: d.pop("tree"), "lacks the field 'tree'"),
         (lambda d: d["tree"]["nodes"].pop(), "ends before"),
@@ -145,3 +155,83 @@ def test_renaming_a_column_does_not_hide_a_convenient_order(name, tmp_path):
     pb.save_certificate(cheat, tmp_path / "c.json")
     with pytest.raises(pb.RejectedClaim, match="the data's own"):
         pb.verify(tmp_path / "c.json", data)
+
+
+@pytest.mark.parametrize("name", ["v1-id3-closed", "v2-id3-closed"])
+def test_rewording_an_assumption_rejects_no_file(name, monkeypatch):
+    for module in ("claim", "saved"):
+        monkeypatch.setattr(f"predbounds.trees.{module}.IID", "The rows are i.i.d.")
+    assert pb.verify(SAMPLES / f"{name}.json", "votes").assumptions[0] == "The rows are i.i.d."
+
+
+def test_a_file_stores_names_and_the_draw(tmp_path):
+    with pb.trust("labels"):
+        data = pb.load_dataset(SCANS, cluster="patient_id")
+    learner = pb.ID3Classifier(tried=2).fit(data.X, data.y)
+    pb.save_certificate(learner, tmp_path / "c.json", target="label")
+    document = json.loads((tmp_path / "c.json").read_text())
+    names = {"iid", "open_schema", "features_fixed", "candidates_fixed", "trusted_labels", "one_row_each"}
+    assert (document["version"], set(document["certificate"]["assumptions"])) == (2, names)
+    assert (document["cluster"]["column"], document["cluster"]["rows"]) == ("patient_id", 240)
+    assert pb.load_certificate(tmp_path / "c.json").certificate == learner.certificate_
+    assert pb.verify(tmp_path / "c.json", SCANS) == pb.verify(tmp_path / "c.json", data) == learner.certificate_
+
+
+@pytest.mark.parametrize(("name", "table", "m"), [("v2-cluster", VISITS, 44), ("v2-trusted", SCANS, 209)])
+def test_a_stored_draw_or_trust_verifies(name, table, m):
+    certificate = pb.verify(SAMPLES / f"{name}.json", table)
+    assert (certificate.m, certificate.assumptions) == (
+        m,
+        pb.load_certificate(SAMPLES / f"{name}.json").certificate.assumptions,
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda d: d["cluster"].update(seed=1),
+        lambda d: d["cluster"].update(rows=2400),
+        lambda d: d["certificate"]["assumptions"].remove("one_row_each"),
+        lambda d: d.pop("cluster"),
+    ],
+)
+def test_a_draw_that_was_not_made_is_rejected(change, tmp_path):
+    with pytest.raises(pb.RejectedClaim):
+        pb.verify(forge("v2-cluster", change, tmp_path), VISITS)
+
+
+def test_a_file_that_hides_what_it_trusted_is_refused(tmp_path):
+    hidden = forge("v2-trusted", lambda d: d["certificate"]["assumptions"].remove("trusted_independence"), tmp_path)
+    with pytest.raises(pb.ValidityError, match="patient_id"):
+        pb.verify(hidden, SCANS)
+    with pb.trust("independence"):
+        assert "trusted: independence" in str(pb.verify(hidden, SCANS))
+
+
+def test_opening_a_file_gains_no_trust():
+    plain = pb.load_certificate(SAMPLES / "v2-id3-closed.json").certificate
+    with pb.trust("columns"):
+        assert pb.load_certificate(SAMPLES / "v2-id3-closed.json").certificate == plain
+        assert pb.Certificate.from_dict(plain.to_dict()) == plain
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "sign"),
+    [("sorted-with-index", "sorted-with-index", "columns"), ("several-scans", SCANS.stem, "independence")],
+)
+def test_version_1_is_checked_though_its_table_shows_a_sign(name, table, sign):
+    with pytest.warns(pb.ValidityWarning, match=f"shows a sign \\({sign}\\)"):
+        certificate = pb.verify(RELEASE / f"{name}.json", RELEASE / f"{table}.csv")
+    assert certificate.upper == pytest.approx(pb.load_certificate(RELEASE / f"{name}.json").certificate.upper)
+    assert f"trusted: {sign}" in str(certificate)
+
+
+def test_a_column_is_read_as_the_saved_schema_types_it(tmp_path):
+    with pytest.warns(pb.ValidityWarning, match="categories of 'share'"):
+        assert pb.verify(RELEASE / "percent-column.json", RELEASE / "percent-column.csv").errors == 30
+    table = pd.DataFrame({"note": "x", "floor": [1.0, 2.0, np.nan] * 20, "class": ["a", "b", "b"] * 20})
+    table.to_csv(tmp_path / "t.csv", index=False)
+    learner = pb.ID3Classifier(random_state=0).fit(table[["floor"]].astype("category"), table["class"])
+    pb.save_certificate(learner, tmp_path / "c.json")
+    with pytest.warns(pb.ValidityWarning, match="categories of 'floor'"):
+        assert pb.verify(tmp_path / "c.json", tmp_path / "t.csv", ignore="note") == learner.certificate_

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterator, Mapping
+from contextvars import Context
 from dataclasses import MISSING, dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -123,7 +124,8 @@ class Certificate:
         for f in fields(cls):
             if f.name not in values and f.default is MISSING and f.default_factory is MISSING:
                 raise ValueError(f"The certificate lacks its {f.name!r} field.")
-        return cls(**{f.name: values[f.name] for f in fields(cls) if f.name in values})
+        # An empty context, so that a finished certificate gains nothing from an enclosing `trust`.
+        return Context().run(cls, **{f.name: values[f.name] for f in fields(cls) if f.name in values})
 
     def deterministic(self) -> Self:
         """The certificate that bounds `predict`: this one, or twice a margin bound."""

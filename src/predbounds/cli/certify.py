@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 EXAMPLES = (
     "certify votes",
     "certify table.csv --target outcome --ignore id --save claim.json",
+    "certify scans.csv --cluster patient",
 )
 _LEARNERS = {"tree": "OccamTreeClassifier", "id3": "ID3Classifier", "svm": "MarginSVC", "pick": "PickToLearnClassifier"}
 _TREES = ("tree", "id3")
@@ -69,10 +70,9 @@ def run(args: argparse.Namespace) -> int:
         if args.learner not in _TREES:
             raise ValueError("--save is for trees only. Leave it out, or use --learner tree.")
         check_output(args.save, args.file)
-    data = pb.load_dataset(args.file, target=args.target, ignore=args.ignore, **options.reader_options(args))
-    _point_out_doubts(data)
-
+    data = pb.load_dataset(args.file, **options.dataset_options(args))
     check_rows(data.X, data.y)
+    _point_out_doubts(data)
     if args.seed is None:
         args.seed = data.default_seed()
 
@@ -81,20 +81,21 @@ def run(args: argparse.Namespace) -> int:
     kind = getattr(pb, _LEARNERS[args.learner])
     with rows_already_checked():
         learner = kind(schema=_vouched_schema(data, args.closed_schema), **settings, **progress).fit(data.X, data.y)
+        certificate = learner.certificate_  # which raises any refusal that `fit` kept
         try:  # with no schema: even a shipped one lists the test rows' values
             holdout = pb.holdout(kind(**settings, **progress), data.X, data.y, **settings).certificate
         except ValueError as error:  # too few rows to split, which the first certificate does not need
             holdout = None
             tell("note", f"There is no 80/20 bound: {error}")
 
-    _compare_with_guessing(data, learner.certificate_.deterministic(), holdout)
+    _compare_with_guessing(data, certificate.deterministic(), holdout)
     if args.save is not None:
         pb.save_certificate(learner, args.save, target=data.y.name)
         tell("note", f"Saved the tree and its claim to {args.save}.")
     if args.json:
         _report_inputs_as_notes(data, learner.schema_)
         extras = {"holdout": holdout and holdout.to_dict(), "model": _model(args, data, learner)}
-        print_json(learner.certificate_.to_dict() | extras)
+        print_json(certificate.to_dict() | extras)
     else:
         print_lines(*_inputs(data, learner), "", *_claims(args, learner, holdout))
     return OK
@@ -103,10 +104,11 @@ def run(args: argparse.Namespace) -> int:
 def _vouched_schema(data: Dataset, closed: bool) -> Schema | None:
     """A shipped set's schema, or the one that --closed-schema vouches for. A header is no vouching."""
     from ..datasets.schema import Schema
+    from ..validity.schemas import trust_in
 
     if data.schema is None:
         return Schema.infer(data.X, data.y) if closed else None
-    if data.schema.origin != "file":
+    if trust_in(data.schema) == "full":
         return data.schema
     if closed:
         return Schema(**data.schema.to_dict())
@@ -119,13 +121,10 @@ def _vouched_schema(data: Dataset, closed: bool) -> Schema | None:
 
 
 def _point_out_doubts(data: Dataset) -> None:
-    """Only the user may drop a column: to do it by looking at the counted rows would be an unpaid choice."""
-    for name in data.likely_ids():
-        tell(
-            "note",
-            f"Column {name!r} looks like an id, but was kept. If the rows are sorted, or repeat one "
-            f"subject, it can flatter the bound. To leave it out, add --ignore {name!r}.",
-        )
+    from .._words import some
+
+    if names := data.likely_ids():
+        tell("note", f"Kept {some(names)}, which may be ids. If they only name rows, leave them out with --ignore.")
     if data.y.nunique() == 1:
         tell("note", f"Every row has the same class. Is {data.y.name!r} the right target?")
 
@@ -150,6 +149,7 @@ def _inputs(data: Dataset, learner: Any) -> list[str]:
     from .._words import counted, some
     from ..datasets.schema import NUMERIC
     from ..reading import cells
+    from ..validity.schemas import trust_in
 
     schema = learner.schema_
 
@@ -161,7 +161,7 @@ def _inputs(data: Dataset, learner: Any) -> list[str]:
 
     source = f"inferred from {counted(len(learner.set_aside_), 'row')} set aside and not counted"
     if schema.closed:
-        shipped = data.schema and data.schema.origin != "file"
+        shipped = trust_in(data.schema) == "full"
         source = "declared with the data" if shipped else "listed from the file, which you vouch is complete"
     classes = some(cells.listing(data.y), 10)
     return [

@@ -75,6 +75,8 @@ def add_columns(parser: argparse.ArgumentParser, default_target: str) -> None:
         default=[],
         help="leave out these columns, such as ids",
     )
+    parser.add_argument("--cluster", metavar="COL", help="the source of several rows, such as a patient: one is kept")
+    add_trust(parser)
 
 
 def add_reader(parser: argparse.ArgumentParser, *, decimal: bool) -> None:
@@ -88,6 +90,10 @@ def add_reader(parser: argparse.ArgumentParser, *, decimal: bool) -> None:
         group.add_argument("--decimal", metavar="MARK", help="the decimal mark: a point or a comma")
     group.add_argument("--encoding", metavar="NAME", help="the text encoding, such as utf-8, cp1251 or shift-jis")
     group.add_argument("--sheet", metavar="NAME", help="the sheet of an xlsx file")
+
+
+def dataset_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {"target": args.target, "ignore": args.ignore, "cluster": args.cluster, **reader_options(args)}
 
 
 def reader_options(args: argparse.Namespace) -> dict[str, Any]:

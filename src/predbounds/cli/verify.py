@@ -5,14 +5,13 @@ Give the same --ignore and file-reading flags that `certify` was given.
 from __future__ import annotations
 
 import argparse
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from . import options
 from .output import FAILED, OK, print_json, print_lines
 
 if TYPE_CHECKING:
-    from ..trees.saved import SavedCertificate
+    from ..trees.verification import Verdict
 
 EXAMPLES = ("verify claim.json table.csv --ignore id",)
 
@@ -26,42 +25,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from .._words import some
-    from ..datasets.loading import read_dataset
-    from ..reading.names import find_column, fold
-    from ..trees.saved import RejectedClaim, load_certificate, verify
+    from ..trees.saved import RejectedClaim
+    from ..trees.verification import check_claim
 
-    saved = load_certificate(args.file)
-    target = saved.target if args.target is None else args.target
-    reading = options.reader_options(args)
-    data = read_dataset(args.data, target=target, ignore=args.ignore, typed_by=saved.tree.schema, **reading)
-    data = replace(data, X=data.X.drop(columns=[find_column(data.X, name) for name in args.ignore]))
     try:
-        certificate = verify(args.file, data)
+        verdict = check_claim(args.file, args.data, **options.dataset_options(args))
     except RejectedClaim as rejection:
-        reason = str(rejection)
-        if extra := [name for name in data.X if fold(name) not in map(fold, saved.tree.schema.names)]:
-            reason += f" The data also has {some(extra)}: if `certify` never saw those, name them in --ignore."
         if args.json:
-            print_json({"verified": False, "reason": reason})
+            print_json({"verified": False, "reason": str(rejection)})
         else:
-            print_lines(f"Rejected. {reason}")
+            print_lines(f"Rejected. {rejection}")
         return FAILED
 
-    trusted = _taken_on_trust(saved, args.ignore, str(data.y.name))
+    trusted = _taken_on_trust(verdict, args.ignore)
     if args.json:
-        print_json(certificate.to_dict() | {"verified": True, "trusted": trusted})
-    else:
-        print_lines(f"Verified. {certificate}", "", "Taken on trust:", *(f"- {fact}" for fact in trusted))
+        signs = [{"sign": sign, "evidence": evidence} for sign, evidence in verdict.signs]
+        print_json(verdict.certificate.to_dict() | {"verified": True, "signs": signs, "trusted": trusted})
+        return OK
+    opening = [f"Verified. {verdict.certificate}"]
+    if verdict.signs:
+        opening = ["Verified as arithmetic, but the data shows a sign that the bound is false. Certify it again."]
+        opening += [*(f"- {sign}: {evidence}" for sign, evidence in verdict.signs), "", str(verdict.certificate)]
+    print_lines(*opening, "", "Taken on trust:", *(f"- {fact}" for fact in trusted))
     return OK
 
 
-def _taken_on_trust(saved: SavedCertificate, ignored: list[str], target: str) -> list[str]:
+def _taken_on_trust(verdict: Verdict, ignored: list[str]) -> list[str]:
     """What no recomputation can show: that these choices were made before anyone saw the rows."""
-    schema = saved.tree.schema
+    saved, schema, target = verdict.saved, verdict.saved.tree.schema, verdict.data.y.name
     facts = ["The data is the whole sample: no rows or columns were picked, or put in order, by looking at it."]
     facts.append(f"The rows are independent draws, and {target!r} is the class that the claim is about.")
     facts.append(f"Delta ({saved.certificate.delta:g}) was fixed before the bound was seen.")
+    if draw := verdict.data.X.attrs.get("cluster"):
+        facts.append(f"Seed {draw['seed']} drew one row for each {draw['column']!r}, and was not picked by result.")
     if schema.closed:
         facts.append("The schema is closed: its types and lists were fixed before the sample, and are complete.")
     else:

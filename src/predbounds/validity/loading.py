@@ -13,7 +13,7 @@ from ..datasets.dataset import Dataset
 from ..datasets.labels import labelled
 from ..datasets.loading import read_dataset
 from ..reading import cells
-from ..reading.names import find_column
+from ..reading.names import find_column, fold
 from .ids import numbers_rows, refuse_repeated_ids
 from .marks import refuse_gap_labels
 
@@ -63,13 +63,16 @@ def load_dataset(
     ignore = [ignore] if isinstance(ignore, str) else list(ignore)
     apart = ignore if cluster is None else [*ignore, cluster]
     data = read_dataset(name_or_path, target=target, ignore=apart, sheet=sheet, **reading)
-    return screen(data, ignore=ignore, cluster=cluster)
+    return screen(data, ignore=ignore, cluster=cluster, keep=list(data.X) if "columns" in trusted() else ())
 
 
 def screen(
-    data: Dataset, *, ignore: Sequence[str] = (), cluster: str | None = None, seed: int | None = None
+    data: Dataset, *, ignore: Sequence[str] = (), cluster: str | None, seed: int | None = None, keep: Sequence[str] = ()
 ) -> Dataset:
-    """What `read_dataset` gave, mended or refused. X.attrs carries to each certificate what was drawn and trusted."""
+    """What `read_dataset` gave, mended or refused. X.attrs carries to each certificate what was drawn and trusted.
+
+    The columns to `keep` stay even if they number the rows.
+    """
     refuse_gap_labels(data.y, labelled(data.y))
     left_out = {find_column(data.X, name) for name in ignore}
     attributes: dict[str, object] = {"trusted": trusted()} if trusted() else {}
@@ -81,10 +84,10 @@ def screen(
         kept = data.take(_one_row_each(_cluster_index(data.X[cluster], len(data)), seed))
         attributes["cluster"] = {"column": cluster, "seed": seed, "rows": len(data)}
         note(f"Kept one random row for each {cluster!r}: {len(kept):,} rows stay, and {len(data) - len(kept):,} go.")
-    labels = cells.distinct(kept.y)[0]
+    labels, features = cells.distinct(kept.y)[0], set(map(fold, keep))
     for name, column in kept.X.items():
         refuse_repeated_ids(name, column, labels)
-        if name not in left_out and "columns" not in trusted() and numbers_rows(name, data.X[name]):
+        if name not in left_out and fold(name) not in features and numbers_rows(name, data.X[name]):
             note(f"Left out column {name!r}, which numbers the rows and so says nothing of a new one.")
             left_out.add(name)
     kept = _without(kept, left_out)

@@ -1,0 +1,213 @@
+"""The sceptic's side of the Occam's razor protocol in Langford (2005), Figure 6: checking a claim with no learner."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._messages import option, suspect
+from .._trust import TRUSTED, keeping_refusals, refuse, trust
+from .._words import some
+from ..bounds.certificate import Certificate
+from ..datasets.dataset import Dataset
+from ..datasets.loading import read_dataset
+from ..datasets.schema import NUMERIC, Schema, draw_set_aside, open_schema
+from ..reading import cells
+from ..reading.names import fold
+from ..validity.loading import screen
+from ..validity.rows import check_rows, provenance, with_provenance
+from ..validity.schemas import check_lists
+from .claim import certify_tree
+from .saved import RejectedClaim, SavedCertificate, read_saved, to_document
+
+_TOLERANCE = 1e-11  # relative: platforms round differently, and a bound moves outward by about 1e-12
+
+
+class Verdict(NamedTuple):
+    """A claim that follows from its data. `signs` holds what nobody trusted: each sign's name, and its evidence."""
+
+    certificate: Certificate
+    signs: list[tuple[str, str]]
+    saved: SavedCertificate
+    data: Dataset
+
+
+def verify(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[str], **options: Any) -> Certificate:
+    """Recompute a saved certificate's bits, errors and bound from the data, with no learner.
+
+    This is the verifier of Langford (2005), Figure 6 and Theorem 4.1. It raises RejectedClaim, a ValueError, if the
+    saved claim does not follow, and ValidityError if the data shows a sign that neither the file nor you trust. For a
+    file of format version 1, which could trust nothing, that sign is a ValidityWarning.
+
+    Parameters
+    ----------
+    path : a file from `save_certificate` or `predbounds certify --save`.
+    data : the training rows in their original order, as a Dataset, a path or a shipped set's name. A file's columns are
+        read as the saved schema types them, and a saved draw of one row from each cluster is made again.
+    options : for a path or a name, those of `load_dataset`. `target` and `cluster` default to the saved ones.
+
+    Returns
+    -------
+    The recomputed Certificate.
+
+    Examples
+    --------
+    >>> data = pb.synthetic_dataset(500, random_state=0)
+    >>> pb.save_certificate(pb.ID3Classifier(schema=data.schema).fit(data.X, data.y), "tree.json")
+    >>> print(f"{pb.verify('tree.json', data).upper:.3f}")
+    0.156
+    """
+    verdict = check_claim(path, data, **options)
+    for sign, evidence in verdict.signs:
+        suspect(f"The arithmetic holds, but the bound may be false, since the data shows a sign ({sign}). {evidence}")
+    return verdict.certificate
+
+
+def check_claim(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[str], **options: Any) -> Verdict:
+    saved, written = read_saved(path)
+    claim = saved.certificate
+    if options and isinstance(data, Dataset):
+        raise ValueError(f"{some(list(options))} can only be given with a path or a name, and data is a Dataset.")
+    trusted = [sign for sign, sentence in TRUSTED.items() if sentence in claim.assumptions]
+    with trust(*trusted), keeping_refusals() as signs:
+        data = data if isinstance(data, Dataset) else _read_as_saved(saved, data, **options)
+        actual = with_provenance(_recompute(saved, data), data.X)
+        check_rows(data.X, data.y)
+    _compare(saved, written, actual)
+
+    if saved.target is not None and data.y.name is not None and fold(str(data.y.name)) != fold(saved.target):
+        suspect(f"The file's target is {saved.target!r}. That was not checked: the labels used are {data.y.name!r}.")
+    if saved.version > 1:
+        for sign in signs:
+            refuse(*sign)
+    assumed = [*claim.assumptions, *actual.assumptions, *(TRUSTED[sign] for sign, _ in signs)]
+    return Verdict(replace(actual, assumptions=(*dict.fromkeys(assumed),)), list(dict.fromkeys(signs)), saved, data)
+
+
+def _read_as_saved(
+    saved: SavedCertificate,
+    source: str | os.PathLike[str],
+    *,
+    target: str | None = None,
+    ignore: Sequence[str] = (),
+    cluster: str | None = None,
+    **reading: Any,
+) -> Dataset:
+    """What `load_dataset` gave the learner."""
+    schema, draw = saved.tree.schema, saved.cluster or {}
+    target = saved.target if target is None else target
+    cluster = draw.get("column") if cluster is None else cluster
+    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
+    apart = ignore if cluster is None else [*ignore, cluster]
+    data = read_dataset(source, target=target, ignore=apart, typed_by=schema, **reading)
+    return screen(data, ignore=ignore, cluster=cluster, seed=draw.get("seed"), keep=schema.names)
+
+
+def _recompute(saved: SavedCertificate, data: Dataset) -> Certificate:
+    schema, claim = saved.tree.schema, saved.certificate
+    claimed, drawn = _describe_draw(saved.cluster), _describe_draw(provenance(data.X).get("cluster"))
+    if claimed != drawn:
+        raise RejectedClaim(f"The certificate rests on {claimed}, but the data gives {drawn}.")
+    try:
+        data = _matched_by_name(data, schema)
+        counted = _counted_rows(saved, data)
+        columns, labels = schema.encode(data.X, strict=True), schema.encode_labels(data.y)
+    except ValueError as fault:
+        reason = f"The schema does not fit the data. {fault}"
+        known = set(map(fold, schema.names))
+        if extra := [name for name in data.X if fold(name) not in known]:
+            reason += f" The data also has {some(extra)}: if the learner never saw those, use {option('ignore')}."
+        raise RejectedClaim(reason) from None
+    return certify_tree(saved.tree, columns, labels, counted, claim.delta, claim.tried)
+
+
+def _describe_draw(draw: dict[str, Any] | None) -> str:
+    return f"one row of each cluster, drawn from {draw['rows']:,} with seed {draw['seed']}" if draw else "all the rows"
+
+
+def _compare(saved: SavedCertificate, written: dict[str, Any], actual: Certificate) -> None:
+    """The file must say just what we would write, though it may claim a weaker bound."""
+    claim = saved.certificate
+    if odd := sorted(({*claim.assumptions} ^ {*actual.assumptions}) - {*TRUSTED.values()}):
+        raise RejectedClaim(f"The file and the tree differ on the assumption {odd[0]!r:.120}.")
+    expected = to_document(replace(saved, certificate=replace(actual, upper=claim.upper)))
+    expected["target"] = written["target"]  # a name, which may be a number
+    expected["certificate"]["assumptions"] = written["certificate"]["assumptions"]
+    if difference := next(_differences(written, expected, "file"), None):
+        raise RejectedClaim(difference)
+    if claim.upper < actual.upper * (1 - _TOLERANCE):
+        raise RejectedClaim(f"The certificate claims a bound of {claim.upper!r}, but only {actual.upper!r} follows.")
+
+
+def _differences(written: Any, expected: Any, name: str) -> Iterator[str]:
+    """A sentence for each place where the file departs from what the tree and the data give."""
+    if isinstance(written, dict) and isinstance(expected, dict):
+        for key in expected | written:
+            if key not in expected:
+                yield f"The field {key!r} is no part of a saved certificate, and cannot be checked. Remove it."
+            elif key not in written:
+                yield f"The file leaves out {key!r}."
+            else:
+                yield from _differences(written[key], expected[key], key)
+    elif isinstance(written, list) and isinstance(expected, list):
+        for a, b in zip_longest(written, expected):
+            yield from _differences(a, b, name)
+    elif written != expected or isinstance(written, bool) != isinstance(expected, bool):
+        numbers = isinstance(written, float) and isinstance(expected, float)
+        if not (numbers and math.isclose(written, expected, rel_tol=_TOLERANCE)):
+            yield f"The certificate claims {name} = {written!r:.120}, but the tree and the data give {expected!r:.120}."
+
+
+def _counted_rows(saved: SavedCertificate, data: Dataset) -> np.ndarray:
+    """The rows that count, once the schema is known to be the one that the protocol allows."""
+    schema, rows = saved.tree.schema, np.arange(len(data))
+    if saved.seed is None:
+        if data.schema is not None and data.schema.closed:
+            _check_against(schema, data.schema)
+        check_lists(schema, data.X)
+        return rows
+    aside = draw_set_aside(len(data), saved.seed)
+    X, y = data.X.iloc[aside], data.y.iloc[aside]
+    retyped = [n for n, values in open_schema(X, y).columns.items() if values == NUMERIC != schema.columns[n]]
+    if _lists(schema) != _lists(open_schema(X.astype(dict.fromkeys(retyped, "category")), y)) or schema.ordered:
+        raise ValueError(f"It is not the one that seed {saved.seed}'s set-aside rows give. Were the rows moved?")
+    if retyped:
+        suspect(
+            f"The file lists numbers as the categories of {some(retyped)}, where a learner would see a numeric column. "
+            "That typing was taken on trust: the bound holds only if it was not picked for its result."
+        )
+    return np.delete(rows, aside)
+
+
+def _check_against(schema: Schema, declared: Schema) -> None:
+    """Fewer values, another type or an order would make splits cheaper than the data's own schema allows."""
+    ours = _lists(schema)
+    for name, values in _lists(declared).items():
+        reordered = name in schema.ordered and (name not in declared.ordered or ours[name] != values)
+        if reordered or not set(values) <= set(ours[name]) or bool(values) != bool(ours[name]):
+            raise ValueError(
+                f"Its {'classes differ' if name is None else f'column {name!r} differs'} from the data's own."
+            )
+
+
+def _lists(schema: Schema) -> dict[str | None, list[str]]:
+    """Each column's values as text, none for a numeric column, and the classes under the key None."""
+    listed = [*schema.columns.items(), (None, schema.classes)]
+    return {name: [] if values == NUMERIC else [cells.text(v) for v in values] for name, values in listed}
+
+
+def _matched_by_name(data: Dataset, schema: Schema) -> Dataset:
+    """The data, and any schema that it declares, under the saved names and order. No tree's bits depend on those."""
+    saved = {fold(name): name for name in schema.names}
+    names = [name if name in schema.columns else saved.get(fold(name), name) for name in data.X]
+    X = schema.align(data.X.set_axis(names, axis=1))
+    if data.schema is None:
+        return replace(data, X=X[schema.names])
+    renamed = dict(zip(data.schema.align(data.X).columns, X.columns, strict=True))
+    columns = {renamed[name]: values for name, values in data.schema.columns.items()}
+    declared = replace(data.schema, columns=columns, ordered=[renamed[name] for name in data.schema.ordered])
+    return replace(data, X=X[schema.names], schema=declared)

@@ -39,12 +39,11 @@ def test_from_a_terminal_with_a_column_ignored_and_a_header_that_lists_values(tm
 
     cells = json.loads((tmp_path / "notebooks" / NOTEBOOK.name).read_bytes())["cells"]
     printed = "".join("".join(output.get("text", "")) for cell in cells for output in cell.get("outputs", ()))
-    assert "'patient_id' looks like an id" in printed
-    assert "'ticket' looks like an id" not in printed
+    assert "Left out column 'patient_id'" in printed and "Left out column 'ticket'" not in printed
     saved = pb.load_certificate(tmp_path / "07_certificate.json")
-    assert list(saved.tree.schema.columns) == ["patient_id", "fever"]
+    assert list(saved.tree.schema.columns) == ["fever"]
     assert not saved.tree.schema.closed
-    assert saved.seed == pb.load_dataset(file, ignore=["ticket"]).default_seed()
+    assert saved.seed == pb.load_dataset(file, ignore=["ticket", "patient_id"]).default_seed()
     assert f"Verified. {saved.certificate}" in printed
     (for_the_sceptic,) = [line for line in printed.splitlines() if line.startswith("predbounds verify")]
     assert main(shlex.split(for_the_sceptic)[1:]) == 0

@@ -31,7 +31,7 @@ def test_a_frame_with_its_index_is_refused(every_certificate):
 
 
 @pytest.mark.parametrize("order", ["sorted", "blocks", "drift"])
-@pytest.mark.parametrize("kind", ["plain", "with gaps", "tens", "floats", "named"])
+@pytest.mark.parametrize("kind", ["plain", "with gaps", "tens", "floats", "named", "padded", "a blank", "a repeat"])
 def test_any_numbering_that_tells_of_the_class_is_refused(kind, order):
     rng, place = np.random.default_rng(0), np.arange(1000)
     y = {"sorted": place < 500, "blocks": place // 10 % 2, "drift": rng.random(1000) < 0.3 + 0.4 * (place < 500)}[order]
@@ -39,6 +39,9 @@ def test_any_numbering_that_tells_of_the_class_is_refused(kind, order):
         "with gaps": np.sort(rng.choice(5000, 1000, replace=False)),
         "tens": 10**9 + 3600 * place,
         "floats": place + 1.0,
+        "padded": [f"{n:05}" for n in place],
+        "a blank": np.where(place == 7, np.nan, place),
+        "a repeat": np.where(place == 7, 8, place),
         "named": np.sort(rng.choice(10**9, 1000, replace=False)),
     }.get(kind, place)
     X, shuffle = pd.DataFrame({"SampleID" if kind == "named" else "n": number}), rng.permutation(1000)

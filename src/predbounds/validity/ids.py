@@ -5,10 +5,11 @@ import re
 
 import numpy as np
 import pandas as pd
-from scipy.special import rel_entr
+from scipy.special import betaln, rel_entr
 
 from .._messages import either
 from .._trust import refuse
+from ..reading import cells
 from ..reading.names import is_id_name
 from .copies import value_codes
 
@@ -18,24 +19,33 @@ _SUBJECTS = "patient|participant|subject|person|user|customer|client|speaker|stu
 
 
 def numbers_rows(name: str, column: pd.Series) -> bool:
-    """Whether these are whole numbers, all different, and either named as ids or too close together to be draws."""
-    if column.dtype.kind not in "iuf" or len(column) < _MANY:
+    """Whether these are whole numbers, nearly all different, and named as ids or too close together to be draws.
+
+    They are read as a learner reads them, so 007 is a number, and a few gaps or repeats hide nothing.
+    """
+    if len(column) < _MANY or column.dtype.kind not in "iufO" or not any(map(_is_whole, column.iloc[:100])):
         return False
-    values = column.to_numpy(dtype=float, na_value=np.nan)
-    if not (np.abs(values) < 2**63).all() or (values % 1).any() or not column.is_unique:
+    values = np.unique(cells.numbers(column)[0])
+    values = values[~np.isnan(values)]
+    if len(values) < 0.95 * len(column) or not (np.abs(values) < 2**63).all() or (values % 1).any():
         return False
     steps = (values - values.min()).astype(np.uint64)
     places = float(steps.max() // np.gcd.reduce(steps)) + 1
     # No distribution on so many places gives draws that all differ as often as the uniform one does.
     log_chance = np.log1p(-np.arange(len(values)).clip(max=places - 1) / places).sum()
+    log_chance -= math.log(len(column) + 1) + betaln(len(values) + 1, len(column) - len(values) + 1)  # C(m, d) ways
     return bool(is_id_name(name) or log_chance < math.log(_CHANCE))
+
+
+def _is_whole(cell: object) -> bool:
+    return np.isscalar(cell) and (cells.number(cell) or 0.5) % 1 == 0
 
 
 def refuse_numbering(name: str, column: pd.Series, labels: np.ndarray) -> None:
     """A row's number is harmless unless it tells of the class, since new rows will not be numbered that way."""
     if not numbers_rows(name, column):
         return
-    m, in_order = len(labels), labels[np.argsort(column.to_numpy())]
+    m, in_order = len(labels), labels[np.argsort(cells.numbers(column)[0])]
     common = in_order == np.bincount(labels).argmax()
     drift = np.abs(np.cumsum(common - common.mean())).max()  # Kolmogorov and Smirnov's statistic
     if 2 * drift**2 > m * common.var() * math.log(2 / _CHANCE) or _agree(in_order[1:], in_order[:-1]):

@@ -14,7 +14,7 @@ dependencies:
   - lazy-loader>=0.4
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - chardet>=7.4.3
+  - beautifulsoup4>=4.12
   - xopen>=2.0
   - liac-arff>=2.5
   - papermill>=2.6

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import chardet
+from bs4 import UnicodeDammit
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,7 @@ def _mapping(value: Any) -> dict[str, Any]:
 
 
 def decode(content: bytes) -> str:
-    encodings = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=encodings, compat_names=False)
-    return content.decode(found["encoding"] or "utf-8", errors="replace")
+    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup if content else ""
 
 
 def lines(source: str) -> list[str]:

@@ -1,9 +1,20 @@
 """Numbers, lists and plurals as they appear in a sentence."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import SupportsInt
+
+_UNSEEN_MARKS = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff]")
+_IDLE_ZEROS = re.compile(r"0(?<![\d.,]0)0*(?=\d)|[.,]0+(?![\d.,])")  # as in 007 and 7.0
+
+
+def fold(name: object) -> str:
+    """The one rule for the same name: its case, padding, marks of no width and idle zeros do not count."""
+    text = _UNSEEN_MARKS.sub("", unicodedata.normalize("NFKC", str(name)).casefold())
+    return " ".join(_IDLE_ZEROS.sub("", text).split())
 
 
 def percent(p: float, *, up: bool) -> Decimal:

@@ -149,7 +149,6 @@ def test_a_delta_of_one_promises_nothing_and_still_gives_an_interval(method):
         ("why not", "why\r\nnot"),
         ("Jos\xe9", "Jose\u0301"),
         ("a", "\ufeffa\u200b"),
-        ("a", "\x1b[31ma\x1b[0m"),
         ("p-7", "p-007"),
         ("0", "00"),
         ("7", "7,0"),

@@ -55,7 +55,7 @@ def test_libsvm():
 @pytest.mark.parametrize(
     ("name", "target", "cause"),
     [
-        ("orange.tab", "kind", "Lines 2 and 3 look like Orange's types and flags"),
+        ("orange.tab", "kind", "Line 2 starts Orange's two rows"),
         ("r-table.txt", "kind", "row names"),
         ("nested.json", "label", "records are under the key 'results'"),
         ("by-index.json", "label", "orient='index'"),

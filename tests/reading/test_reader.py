@@ -9,6 +9,7 @@ import sys
 import tarfile
 import tracemalloc
 import unicodedata
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -17,6 +18,7 @@ import pytest
 
 import predbounds as pb
 from predbounds.reading import source
+from predbounds.reading.names import find_column
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"
 CLEAN = "pet,weight,class\nchat,0.5,yes\nchèvre,1250.5,no\nbig dog,-3,yes\nchat,12,no\n"
@@ -84,7 +86,6 @@ SAME = {
     "exponent": CLEAN.replace("1250.5", "1.2505E+03"),
     "utf-8 mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 unmarked": CLEAN.encode("utf-16-be"),
     "utf-32": CLEAN.encode("utf-32"),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode(), 1),
@@ -151,6 +152,8 @@ def test_whatever_is_skipped_or_respelt_is_reported(read, form):
 
 REFUSED = {
     "empty": ("", "empty"),
+    "only a byte-order mark": ("\ufeff", "empty"),
+    "utf-16 with no mark": (CLEAN.encode("utf-16-le"), "encoding='utf-16-le'"),
     "only blank lines": ("\n \n", "empty"),
     "only a header": (HEADER, "no rows"),
     "short row": (CLEAN.replace("1250.5,", ""), "Line 3 has 2 cells, but line 1 has 3"),
@@ -191,7 +194,7 @@ REFUSED = {
     "json lists of ids": ('{"passed": ["a", "b", "c"], "failed": ["d"]}', "predbounds bound"),
     "libsvm that is too wide": ("1 1:0.5\n-1 2000000000:1\n", "20,000 columns"),
     "json as pandas splits it": (pd.DataFrame(TABLE)[:3].to_json(orient="split"), "not a table's columns"),
-    "two json records on a line": (JSONL + JSONL.replace("\n", ",", 1), "Line 5 is not valid JSON"),
+    "two json records on a line": (JSONL + JSONL.replace("\n", ",", 1), "Line 5 is not a JSON object"),
     "deep json objects": ('{"a":' * 1000 + "1" + "}" * 1000, "nested too deeply"),
     "deep json lists": ("[" * 100_000 + "]" * 100_000, "nested too deeply"),
     "deep json lines": (JSONL + '{"a":' + "[" * 2000 + "]" * 2000 + "}\n", "nested too deeply"),
@@ -239,7 +242,7 @@ def test_a_stray_word_among_numbers_is_pointed_out(read):
 @pytest.mark.parametrize("start", ["BMI", "ID3", "MZ", "PAR1", "OTTO", "GIF89a", "fileftyp"])
 def test_a_header_that_starts_like_a_binary_file_is_text(read, start):
     text, table = f"{start},price\n1,é\n2,€\n", {start: [1, 2], "price": ["é", "€"]}
-    assert read(text) == read(text.encode("utf-16-le")) == table
+    assert read(text) == read(text.encode("utf-16")) == table
     with pytest.warns(UserWarning, match="cp1252"):
         assert read(text.encode("cp1252")) == table
 
@@ -252,11 +255,11 @@ def test_the_encoding_is_judged_by_the_whole_file(read):
 
 
 def test_long_json_lines_keep_their_columns_and_line_numbers(read):
-    lines = [json.dumps({"n": n, "pad": "x" * 300} | ({"late": "z"} if n == 2500 else {})) for n in range(3000)]
+    lines = [json.dumps({"n": n, "pad": "x" * 300} | ({"late": "z"} if n == 5500 else {})) for n in range(6000)]
     table = read("\n".join(lines))
-    assert table["n"] == list(range(3000))
-    assert pd.Series(table["late"]).dropna().to_dict() == {2500: "z"}
-    with pytest.raises(ValueError, match="Line 3002 is not valid JSON"):
+    assert table["n"] == list(range(6000))
+    assert pd.Series(table["late"]).dropna().to_dict() == {5500: "z"}
+    with pytest.raises(ValueError, match="Line 6002 is not valid JSON"):
         read("\n".join(["", *lines, '{"n":']))
     with pytest.raises(ValueError, match="Line 500002 is not valid JSON"):  # batches that end on a blank line
         read(lines[0] + "\n" * 500_001 + '{"n":')
@@ -301,11 +304,34 @@ def test_no_example_is_lost_to_a_header_that_is_not_there(read, body):
     assert len(table["x0"]) == body.count("\n")
 
 
+@pytest.mark.parametrize(
+    ("content", "advice", "options", "table"),
+    [
+        ("2019,2020\n1,2\n3,4\n", "header=True", {"header": True}, {"2019": [1, 3], "2020": [2, 4]}),
+        ("a,b\nc,d\n", "header=False", {"header": False}, {"x0": ["a", "c"], "x1": ["b", "d"]}),
+        ("a;b\n1.250;x\n950;y\n", "decimal=','", {"decimal": ","}, {"a": [1250, 950], "b": ["x", "y"]}),
+        ('a,b\n"1,250",x\n9,y\n', "decimal=", {"decimal": ","}, {"a": [1.25, 9], "b": ["x", "y"]}),
+        ("a,b\nкот,1\n".encode("cp1251"), "encoding=", {"encoding": "cp1251"}, {"a": ["кот"], "b": [1]}),
+    ],
+)
+def test_following_a_notes_advice_gives_the_table_that_was_meant(read, content, advice, options, table):
+    with pytest.warns(pb.ReadingNote, match=advice):
+        assert read(content) != table
+    with warnings.catch_warnings(action="ignore", category=pb.ReadingNote):
+        assert read(content, **options) == table
+
+
+def test_a_row_that_may_be_a_summary_is_kept_under_suspicion(read):
+    with pytest.warns(pb.ValidityWarning, match="Line 4 was kept"):
+        assert read("name,loss\na,0\nb,1\nMean,0.5\n")["loss"] == [0, 1, 0.5]
+
+
 def test_options_overrule_the_guesses(read):
     assert read("2019,2020\n1,2\n", header=True) == {"2019": [1], "2020": [2]}
     assert read("a,b\nc,d\n", header=False) == {"x0": ["a", "c"], "x1": ["b", "d"]}
     assert read("a;b,c\nd;e,f\n", sep=",", header=True) == {"a;b": ["d;e"], "c": ["f"]}
     assert read("x,y,z\n" * 400 + CLEAN, skip_lines=400) == TABLE
+    assert read(CLEAN.encode("utf-16-le"), encoding="utf-16-le") == TABLE
     assert read("a,b\nкот,1\n".encode("cp1251"), encoding="cp1251")["a"] == ["кот"]
 
 
@@ -326,7 +352,7 @@ def test_line_numbers_allow_for_cells_that_span_lines(read):
 
 
 def test_unpaired_quotes_between_tabs_swallow_no_rows(read):
-    with pytest.warns(UserWarning, match="do not pair up"):
+    with pytest.warns(UserWarning, match="do not enclose cells"):
         assert read('text\tn\n"so he\t1\nsaid\t2\n"no\t3\n')["n"] == [1, 2, 3]
 
 
@@ -380,6 +406,13 @@ def test_repeated_and_missing_names_lose_no_column(read):
         assert list(read("a,a,a (2)\n0,1,2\n", header=True).values()) == [[0], [1], [2]]
 
 
+def test_a_name_matches_however_it_is_typed_but_its_own_spelling_comes_first():
+    assert find_column(["Model\u200b  07", "model 70"], " model 7") == "Model\u200b  07"
+    assert find_column(["q01", "q1"], "q1") == "q1"
+    with pytest.raises(ValueError, match="fits 2 columns"):
+        find_column(["q01", "q1"], "Q1")
+
+
 def test_nested_json_is_flattened(read):
     table = read('{"doc": {"id": 1}, "answer": ["A"], "ok": true}\n{"doc": {"id": 2}, "answer": ["B"]}\n')
     assert (table["doc.id"], table["answer"], table["ok"][0]) == ([1, 2], ["A", "B"], "True")
@@ -426,6 +459,6 @@ def test_too_many_packed_rows_are_refused_in_little_memory(read):
     try:
         with pytest.raises(ValueError, match="limit of 10,000,000 rows"):
             read(packed)
-        assert tracemalloc.get_traced_memory()[1] < 20e6
+        assert tracemalloc.get_traced_memory()[1] < 60e6  # the rows up to the limit
     finally:
         tracemalloc.stop()

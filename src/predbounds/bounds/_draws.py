@@ -1,7 +1,5 @@
 """From a caller's rows to the independent draws that losses.py needs: checks, and each cluster's mean."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any
 
@@ -12,10 +10,8 @@ from .._gaps import names_no_cluster
 from .._messages import suspect
 from .._scales import named_as
 from .._trust import refuse
+from .._words import fold
 from ._tails import round_down, round_up
-
-_UNSEEN_MARKS = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff]|\x1b\[[\d;]*m")  # of no width, and terminal colours
-_IDLE_ZEROS = re.compile(r"0(?<![\d.,]0)0*(?=\d)|[.,]0+(?![\d.,])")  # as in 007 and 7.0
 
 
 def check_losses(losses: Any, clusters: Any) -> Floats:
@@ -92,8 +88,7 @@ def _cluster_index(clusters: Any, rows: int) -> np.ndarray:
 def refuse_lookalikes(subject: str, names: Sequence[Any], place: Callable[[int], str]) -> None:
     """Refuse distinct names that may be one draw, spelt in two ways. To merge them could be as wrong as to split it."""
     text = "\0".join(map(_text, names))  # all at once, which is several times faster
-    text = _UNSEEN_MARKS.sub("", unicodedata.normalize("NFKC", text).casefold())
-    keys = " ".join(_IDLE_ZEROS.sub("", text).split()).replace(" \0", "\0").replace("\0 ", "\0").split("\0")
+    keys = fold(text).replace(" \0", "\0").replace("\0 ", "\0").split("\0")
     if not (alike := len(keys) - len(set(keys))):
         return
     seen: dict[str, int] = {}

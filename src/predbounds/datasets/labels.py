@@ -16,10 +16,9 @@ import pandas as pd
 
 from .._gaps import GAP_LABELS
 from .._messages import either, note
-from .._words import counted
+from .._words import counted, fold
 from ..reading import cells
 from ..reading.cells import where
-from ..reading.names import fold
 
 _MANY_CLASSES = 20
 _POINT_OR_EXPONENT = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*|\.\d+[eE][+-]?\d\d?)")

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from .._messages import note, option
-from .._words import some
+from .._words import fold, some
 from ..reading import cells
-from ..reading.names import find_column, fold
+from ..reading.names import find_column
 from ..reading.numerals import as_text
 from ..reading.reader import read_cells, typed_columns
 from .dataset import Dataset
@@ -76,7 +76,7 @@ def _listed_words(schema: Schema, names: list[str]) -> dict[str, list[str]]:
     """The schema's lists that hold a value, such as 5% or #DIV/0!, that would be lost if it were read as a number."""
     lists = {fold(name): [*map(cells.text, v)] for name, v in schema.columns.items() if v != NUMERIC}
     words = {name: v for name, v in lists.items() if v != [cells.text(cells.number(value)) for value in v]}
-    return {name: words[fold(name)] for name in names if fold(name) in words}
+    return {name: words[fold(name)] for name in names if fold(name) in words and schema.columns.get(name) != NUMERIC}
 
 
 def _roles(names: list[str], target: str | None, ignore: list[str]) -> tuple[list[str], str]:

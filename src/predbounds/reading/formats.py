@@ -13,10 +13,9 @@ import numpy as np
 import pandas as pd
 
 from .._messages import note, option, suspect
-from .._words import counted, some
+from .._words import counted, fold, some
 from . import cells
 from .cells import NUMERIC
-from .names import fold
 from .source import check_size
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
@@ -27,33 +26,38 @@ _ERROR_CELL = "an error such as #N/A was read as missing."
 _UNSAVED = f"a formula with no saved value was read as missing. {_RECALCULATE}"
 _ALL_ZERO = f"a formula is saved as 0, and none as anything else: they may never have been calculated. {_RECALCULATE}"
 
+_Sheet = tuple[list[list[str]], dict[str, list[Any]]]  # its text, and the cells to which each remark applies
+
 
 def read_arff(text: str) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The cells, and each attribute's declaration: "numeric", its values, or None for strings and dates."""
     # liac-arff lacks dates, comments at a line's end and tabs after a keyword, and cuts an integer 1.5 to 1.
-    lines = [line.strip() for line in re.sub(rf"(?m)({_QUOTED})|(?:^|[ \t])%.*", r"\1", text).split("\n")]
+    text = re.sub(rf"(?m)({_QUOTED})|(?:^|[ \t])%.*", r"\1", text)
+    lines = [_plain_header(line.strip(), number) for number, line in enumerate(text.split("\n"), 1)]
     filled = [number for number, line in enumerate(lines, 1) if line]
-    header = [number for number in filled if lines[number - 1].lower().startswith("@attribute")]
-    check_size(len(filled) - len(header) - 2, len(header))  # a sparse row is short
+    width = sum(line.startswith("@attribute") for line in lines)
+    check_size(len(filled) - width - 2, width)  # a sparse row is short
     lines[filled[0] - 1] = "@relation r"
-    for number in header:
-        if not (found := _ATTRIBUTE.fullmatch(lines[number - 1])):
-            raise ValueError(f"Line {number} is no valid @attribute. Quote names and values that hold spaces.")
-        kind = found[2] or ("real" if fold(found[3]) in ("numeric", "real", "integer") else "string")
-        lines[number - 1] = f"@attribute {found[1]} {kind}"
     unread = iter(lines)
     try:
         file = arff.load(unread)
     except (arff.ArffException, ValueError) as error:
         line = len(lines) - len([*unread])
         cause = re.sub(",? (at|in) line %d", "", getattr(error, "message", None) or str(error)).rstrip(".")
-        raise ValueError(
-            f"Line {line}: {cause:.200}. Mend it, or the header. A value with spaces needs quotes."
-        ) from None
+        raise ValueError(f"Line {line}: {cause:.200}. Mend it or the header. Quote a value with spaces.") from None
     declared = {n: {"REAL": NUMERIC, "STRING": None}.get(v) if isinstance(v, str) else v for n, v in file["attributes"]}
     table = pd.DataFrame(file["data"], filled[len(filled) - len(file["data"]) :], list(declared), dtype=object)
     columns = {n: _whole(table[n].astype(float)) if v == NUMERIC else table[n].fillna("?") for n, v in declared.items()}
     return pd.DataFrame(columns), declared
+
+
+def _plain_header(line: str, number: int) -> str:
+    if not line.lower().startswith("@attribute"):
+        return line
+    if not (found := _ATTRIBUTE.fullmatch(line)):
+        raise ValueError(f"Line {number} is no valid @attribute. Quote names and values that hold spaces.")
+    kind = found[2] or ("real" if fold(found[3]) in ("numeric", "real", "integer") else "string")
+    return f"@attribute {found[1]} {kind}"
 
 
 def read_libsvm(text: str) -> pd.DataFrame:
@@ -83,55 +87,62 @@ def _whole(column: pd.Series) -> pd.Series:
 
 def sheet_as_csv(content: bytes, sheet: str | None) -> str:
     """One sheet of a workbook as CSV, so that titles and blank rows meet the same rules as in a text file."""
-    try:
-        from openpyxl import load_workbook  # pandas's read_excel cannot tell an unsaved formula from a blank one
-    except ImportError:
-        raise ValueError("Reading xlsx needs openpyxl: pip install openpyxl (the xlsx extra).") from None
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which no cell's value needs
-        try:
-            book, saved = (load_workbook(io.BytesIO(content), read_only=True, data_only=only) for only in (False, True))
-            uncalculated = b'fullCalcOnLoad="1"' in zipfile.ZipFile(io.BytesIO(content)).read("xl/workbook.xml")
-            pages = [page for page in book.worksheets if sheet is None or fold(page.title) == fold(sheet)]
-            sheets = {page.title: _sheet_rows(page, saved[page.title], uncalculated) for page in pages}
-        except Exception as error:  # a damaged workbook fails in many ways
-            raise ValueError(f"Cannot read the workbook ({error}). Save it again, or as CSV.") from None
-    if not sheets:
-        raise ValueError(f"There is no sheet {sheet!r}. The sheets are {some(book.sheetnames, 20)}.")
+    sheets = _sheets(content, sheet)
     if not (filled := [name for name, (rows, _) in sheets.items() if any(map(any, rows))]):
         raise ValueError("The sheet is empty. Check the program that wrote it.")
     chosen = next((name for name in filled if sum(sum(map(bool, row)) > 1 for row in sheets[name][0]) > 1), filled[0])
     if len(filled) > 1:
         note(f"Read sheet {chosen!r}, of {some(filled)}. {option('sheet')} names another.")
-    rows, doubts = sheets[chosen]
-    for doubt, places in doubts.items():
-        (suspect if doubt == _ALL_ZERO else note)(f"In {counted(len(places), 'cell')}, first {places[0]}, {doubt}")
+    rows, remarks = sheets[chosen]
+    for remark, found in remarks.items():
+        tell = suspect if remark == _ALL_ZERO else note
+        tell(f"In {counted(len(found), 'cell')}, first {found[0].coordinate}, {remark}")
     used = {j for row in rows for j, cell in enumerate(row) if cell}
     left, right, out = min(used), max(used) + 1, io.StringIO()
     csv.writer(out, lineterminator="\n").writerows((row + [""] * right)[left:right] for row in rows)
     return out.getvalue()
 
 
-def _sheet_rows(page: Any, saved: Any, uncalculated: bool) -> tuple[list[list[str]], dict[str, list[str]]]:
-    """A sheet's cells, and the places of those in doubt. A lost value is "?": a row of blanks would be skipped."""
+def _sheets(content: bytes, sheet: str | None) -> dict[str, _Sheet]:
+    try:
+        from openpyxl import load_workbook  # pandas's read_excel cannot tell an unsaved formula from a blank one
+    except ImportError:
+        raise ValueError("Reading xlsx needs openpyxl: pip install openpyxl (the xlsx extra).") from None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles, which no cell's value needs
+            book, saved = (load_workbook(io.BytesIO(content), read_only=True, data_only=only) for only in (False, True))
+            uncalculated = b'fullCalcOnLoad="1"' in zipfile.ZipFile(io.BytesIO(content)).read("xl/workbook.xml")
+            pages = [page for page in book.worksheets if sheet is None or fold(page.title) == fold(sheet)]
+            sheets = {page.title: _sheet(page, saved[page.title], uncalculated) for page in pages}
+    except Exception as error:  # a damaged workbook fails in many ways
+        raise ValueError(f"Cannot read the workbook ({error}). Save it again, or as CSV.") from None
+    if not sheets:
+        raise ValueError(f"There is no sheet {sheet!r}. The sheets are {some(book.sheetnames, 20)}.")
+    return sheets
+
+
+def _sheet(page: Any, saved: Any, uncalculated: bool) -> _Sheet:
+    """A lost value is "?", since a row of blanks would be skipped."""
     page.reset_dimensions()  # some programs record them wrongly
     saved.reset_dimensions()
     grid = list(page.rows)
-    formulas = {cell.coordinate for row in grid for cell in row if cell.data_type == "f"}
-    doubts: dict[str, list[str]] = {_ERROR_CELL: [], _UNSAVED: [], _ALL_ZERO: []}
-    grid = list(saved.rows) if formulas else grid
-    # XlsxWriter calculates nothing: it saves 0 for each formula, and asks whoever opens the file to calculate.
-    all_zero = all(cell.value == 0 for row in grid for cell in row if getattr(cell, "coordinate", None) in formulas)
+    places = [(i, j) for i, row in enumerate(grid) for j, cell in enumerate(row) if cell.data_type == "f"]
+    grid = list(saved.rows) if places else grid
+    remarks = {_ERROR_CELL: [cell for row in grid for cell in row if cell.data_type == "e"]}
+    remarks |= _formulas_in_doubt([grid[i][j] for i, j in places], uncalculated)
+    rows = [[*map(_cell_text, row)] for row in grid]
+    for cell in remarks.get(_UNSAVED, []):
+        rows[cell.row - 1][cell.column - 1] = cells.MISSING
+    return rows, {remark: found for remark, found in remarks.items() if found}
 
-    def text(cell: Any) -> str:
-        is_formula = bool(formulas) and getattr(cell, "coordinate", None) in formulas
-        unsaved = (all_zero and uncalculated) or (cell.value is None and cell.data_type != "str")  # "str" saves ""
-        if cell.data_type == "e" or (is_formula and unsaved):
-            doubts[_ERROR_CELL if cell.data_type == "e" else _UNSAVED].append(cell.coordinate)
-            return cell.value if cell.value in cells.ERRORS else cells.MISSING
-        if is_formula and all_zero:
-            doubts[_ALL_ZERO].append(cell.coordinate)
-        return "" if cell.value in (None, "") else cells.text(cell.value).removesuffix(" 00:00:00")
 
-    rows = [[*map(text, row)] for row in grid]
-    return rows, {doubt: places for doubt, places in doubts.items() if places}
+def _formulas_in_doubt(formulas: list[Any], uncalculated: bool) -> dict[str, list[Any]]:
+    if all(cell.value == 0 for cell in formulas):  # XlsxWriter saves 0s, and asks whoever opens the file to calculate
+        return {_UNSAVED if uncalculated else _ALL_ZERO: formulas}
+    return {_UNSAVED: [cell for cell in formulas if cell.value is None and cell.data_type != "str"]}  # "str" saves ""
+
+
+def _cell_text(cell: Any) -> str:
+    if cell.data_type == "e" and cell.value not in cells.ERRORS:
+        return cells.MISSING
+    return "" if cell.value in (None, "") else cells.text(cell.value).removesuffix(" 00:00:00")

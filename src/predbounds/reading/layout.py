@@ -4,12 +4,11 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from itertools import islice, zip_longest
 
-from .._messages import either
+from .._messages import either, note
+from .._words import fold
 from . import cells
-from .names import fold
 
 Row = list[str]
 
@@ -37,38 +36,36 @@ def first_rows(text: str, sep: str) -> dict[int, Row]:
 
 def guess_separator(text: str, expected: Sequence[str]) -> str:
     """The separator that gives the most rows one width. A space must fit every row."""
+    rows = {sep: list(first_rows(text, sep).values()) for sep in "\t;|, "}
+    fits = {sep: _fit(rows[sep], sep) for sep in rows}
+    best = max("\t;|,", key=fits.__getitem__)  # ties go to the first: a comma is the likeliest to be in a cell
+    if best == "," and expected and {len(row) for row in rows[best] if _names_all(row, expected)} == {1}:
+        return ";"  # one column has no separator, so these are decimal commas
+    return " " if fits[best] < 0.5 and fits[" "] == 1 else best if fits[best] else ","
 
-    @cache
-    def split_by(sep: str) -> list[Row]:
-        return list(first_rows(text, sep).values())
 
-    def fit(sep: str) -> float:
-        rows = [row for row in split_by(sep) if not _is_comment(row) or (row[1:] and sep != " ")]
-        widths = [sum(map(bool, row)) if sep == " " else len(row) for row in rows]
-        if sep == " " and widths[1:] and 1 < widths[0] == widths[1] - 1:  # R leaves its row names unnamed
-            del widths[0]
-        return max(Counter(width for width in widths if width > 1).values(), default=0) / max(len(widths), 1)
-
-    fits = {sep: fit(sep) for sep in "\t;|,"}  # ties go to the first: a comma is the likeliest to be in a cell
-    best = max(fits, key=fits.__getitem__)
-    if best == "," and fits[best] and expected:
-        naming = [row for row in split_by(best) if _names_all(row, expected)]
-        if naming and not any(row[1:] for row in naming):  # one column has no separator, so these are decimal commas
-            return ";"
-    return " " if fits[best] < 0.5 and fit(" ") == 1 else best if fits[best] else ","
+def _fit(rows: list[Row], sep: str) -> float:
+    """The share of rows that have the commonest width."""
+    rows = [row for row in rows if not _is_comment(row) or (row[1:] and sep != " ")]
+    widths = [sum(map(bool, row)) if sep == " " else len(row) for row in rows]
+    if sep == " " and widths[1:] and 1 < widths[0] == widths[1] - 1:  # R leaves its row names unnamed
+        del widths[0]
+    return max(Counter(width for width in widths if width > 1).values(), default=0) / max(len(widths), 1)
 
 
 def find_table(rows: dict[int, Row], expected: Sequence[str], header: bool | None) -> tuple[int, bool]:
     """The line on which the table starts, and whether that line holds the names of its columns."""
-    lines, table = list(rows), list(rows.values())
-    uncommented = [row for row in table if row[1:] or not _is_comment(row)]
-    width = Counter(map(len, reversed(uncommented or table))).most_common(1)[0][0]
+    uncommented = [row for row in rows.values() if row[1:] or not _is_comment(row)]
+    width = Counter(map(len, reversed(uncommented or rows.values()))).most_common(1)[0][0]
     if expected and header is not False:
-        filled = max(sum(map(bool, row)) for row in table)  # a lone column may end with a separator
+        filled = max(sum(map(bool, row)) for row in rows.values())  # a lone column may end with a separator
         for line, row in islice(rows.items(), 30):
             if _names_all(row, expected) and sum(map(bool, row)) >= min(width, filled, 2):
                 return line, True
+    return _guess_start(list(rows), list(rows.values()), width, header)
 
+
+def _guess_start(lines: list[int], table: list[Row], width: int, header: bool | None) -> tuple[int, bool]:
     start = 0
     while start + 1 < len(table) and _is_title(table[start:], width, lines[start + 1] > lines[start] + 1):
         start += 1
@@ -88,9 +85,16 @@ def check_not_orange(rows: dict[int, Row]) -> None:
     line = min(rows) + 1
     types, flags = rows.get(line, []), rows.get(line + 1, [])
     if {*types} <= _ORANGE_TYPES and {*flags} <= _ORANGE_FLAGS and sum(map(bool, flags)) < sum(map(bool, types)):
-        raise ValueError(
-            f"Lines {line} and {line + 1} look like Orange's types and flags. Delete them or use {header_option(True)}."
-        )
+        raise ValueError(f"Line {line} starts Orange's two rows of types. Delete them, or pass {header_option(True)}.")
+
+
+def note_header(rows: dict[int, Row], start: int, has_header: bool, expected: Sequence[str]) -> None:
+    """Say that no header was found, or that the row taken for one could be an example."""
+    below = [row for line, row in rows.items() if line > start]
+    if not has_header:
+        note(f"Found no header, so the columns are x0, x1, ... If line {start} is one, pass {header_option(True)}.")
+    elif below and _may_be_an_example(rows[start], below, expected):
+        note(f"Line {start} was taken as the header. If it is an example, pass {header_option(False)}.")
 
 
 def _names_all(row: Row, expected: Sequence[str]) -> bool:
@@ -123,7 +127,7 @@ def _is_header(row: Row, below: list[Row]) -> bool:
     return evidence > 0 if evidence else not any(map(_is_number, row))
 
 
-def may_be_an_example(row: Row, below: list[Row], expected: Sequence[str]) -> bool:
+def _may_be_an_example(row: Row, below: list[Row], expected: Sequence[str]) -> bool:
     """Whether nothing marks a header as one, or some cell of it is a number, a sentence or a value of its column."""
     if expected and _names_all(row, expected):
         return any(map(str.isdigit, row))

@@ -1,15 +1,9 @@
 """Column names as people type them."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
-from .._words import some
-
-
-def fold(name: str) -> str:
-    """A name without its letter case and padding."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+from .._words import fold, some
 
 
 def find_column(columns: Iterable[str], name: str) -> str:

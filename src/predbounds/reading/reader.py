@@ -17,7 +17,7 @@ from .formats import read_arff, read_libsvm, sheet_as_csv
 from .layout import header_option
 from .names import find_column
 from .numerals import as_text, respelt, typed
-from .records import check_no_lists_of_records, read_json, read_parquet
+from .records import read_json, read_parquet
 from .source import ZIP, decode, read_bytes
 
 _JSON = re.compile(r'\s*((//|#).*\n\s*)*+((\[\s*)*+\{\s*["\'}]|\[\s*\[)')
@@ -95,43 +95,45 @@ def read_cells(
     """
     if header is not None and not isinstance(header, bool):
         raise ValueError(f"header ({header!r}) must be True, False or None. To skip lines, use skip_lines.")
-    sep = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep, sep) if sep else None
-    if sep and (len(sep) > 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n'):
-        raise ValueError(f"{option('sep', sep)} must be one punctuation mark, 'tab' or 'space'.")
-    skip_lines = check_count("skip_lines", skip_lines, high=100_000)
-
+    sep, skip_lines = _separator(sep), check_count("skip_lines", skip_lines, high=100_000)
     content = read_bytes(path)
     if is_workbook := content.startswith(ZIP):
         content, sep, encoding = sheet_as_csv(content, sheet).encode(), ",", "utf-8"
     elif sheet is not None:
         raise ValueError(f"Only an xlsx file has sheets. Leave out {option('sheet')}.")
-    declared: dict[str, Any] = {}
     if content.startswith(b"PAR1\x15"):
-        table = read_parquet(content)
+        return File(_tidied(read_parquet(content), expected, labels), sep, {}, False)
+    text = decode(content, encoding)
+    del content  # as large as the text
+    if skip_lines:  # blanked, so that the other lines keep their numbers
+        text = "\n" * skip_lines + "".join(text.split("\n", skip_lines)[skip_lines:])
+    declared: dict[str, Any] = {}
+    if _ARFF.match(text):
+        table, declared = read_arff(text)
+        declared = {name: v if v in (None, NUMERIC) else [*map(_tidy, v)] for name, v in declared.items()}
+    elif sep is None and _JSON.match(text):
+        table = read_json(text, expected)
+    elif sep is None and _LIBSVM.match(text):
+        table = read_libsvm(text)
     else:
-        text = decode(content, encoding)
-        del content  # as large as the text
-        if skip_lines:  # blanked, so that the other lines keep their numbers
-            text = "\n" * skip_lines + "".join(text.split("\n", skip_lines)[skip_lines:])
-        if _ARFF.match(text):
-            table, declared = read_arff(text)
-        elif sep is None and _JSON.match(text):
-            table = read_json(text)
-            check_no_lists_of_records(table, expected)
-        elif sep is None and _LIBSVM.match(text):
-            table = read_libsvm(text)
-        else:
-            table, sep = read_delimited(text, sep, header, expected, labels, is_result)
+        table, sep = read_delimited(text, sep, header, expected, labels, is_result)
+    return File(_tidied(table, expected, labels), sep, declared, is_workbook)
+
+
+def _separator(sep: str | None) -> str | None:
+    sep = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep, sep) if sep else None
+    if sep and (len(sep) > 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n'):
+        raise ValueError(f"{option('sep', sep)} must be one punctuation mark, 'tab' or 'space'.")
+    return sep
+
+
+def _tidied(table: pd.DataFrame, expected: Sequence[str], labels: Sequence[str] | None) -> pd.DataFrame:
     if table.empty:
         raise ValueError(f"The file has no rows of data. If its only line is an example, pass {header_option(False)}.")
-    for name in expected:
-        find_column(table.columns, name)
-
+    named = [find_column(table.columns, name) for name in expected]
     table = table.set_axis(_distinct_names(table.columns), axis=1).rename_axis(table.index.name or "line")
-    needed = list(table) if labels is None else [find_column(table, name) for name in expected]
-    table = pd.DataFrame({**table, **{name: _tidy_column(table[name]) for name in needed}}, copy=False)
-    declared = {name: v if v in (None, NUMERIC) else [*map(_tidy, v)] for name, v in declared.items()}
-    return File(table, sep, declared, is_workbook)
+    tidy = {name: _tidy_column(table[name]) for name in (table if labels is None else named)}
+    return pd.DataFrame({**table, **tidy}, copy=False)
 
 
 def typed_columns(

@@ -5,85 +5,53 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._messages import either, note
-from .._words import some
-from .names import fold
+from .._messages import note
+from .._words import counted, fold, some
 from .source import check_size
 
 # Numbers keep their spelling, so that the same rules type every format.
 _JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda c: "" if c == "NaN" else c)
 # In one document, a line that ends with a value is followed by punctuation. In JSON Lines it is not.
 _LINES = re.compile(r"\s*(//|#|\{.*[^\s\[{,:][ \t]*\n\s*+[^,:\]}])")
+_COMMENT = re.compile(r"\n(?://|#).*")
 _ONE_EACH = "Write one object for each example, as pandas does with orient='records'."
+_BATCH = 5000  # lines: a record takes several times the memory of its cells
 
 
-def read_json(text: str) -> pd.DataFrame:
+def read_json(text: str, expected: Sequence[str]) -> pd.DataFrame:
     """JSON Lines, an array of objects, or an object of columns."""
-    columns: dict[str, np.ndarray] = {}
-    indexes, rows = [], 0
     try:
-        # Room for every record is made at once, since joining batches would touch each cell twice more.
-        if _LINES.match(text):
-            batches, room = _lines(text), text.count("\n", 0, -1) + 1
-        else:
-            places, records = _document(text)
-            batches, room = iter([(places, records)]), len(records)
-        for places, records in batches:
-            if set(map(type, records)) - {dict}:
-                place = places[[type(record) is dict for record in records].index(False)]
-                raise ValueError(f"{places.name.title()} {place} is not a JSON object. {_ONE_EACH}")
-            found = _columns(records)
-            check_size(room, len(columns | found))
-            for name, values in found.items():
-                if name not in columns:
-                    columns[name] = np.full(room, "", dtype=object)
-                columns[name][rows : rows + len(records)] = values
-            indexes.append(places)
-            rows += len(records)
+        table = _read_lines(text) if _LINES.match(text) else _table(dict(enumerate(_document(text), 1)), "record")
     except RecursionError:
         raise ValueError(f"The JSON is nested too deeply to be a table. {_ONE_EACH}") from None
-    index = indexes[0].append(indexes[1:])
-    return pd.DataFrame({name: column[:rows] for name, column in columns.items()}, index, dtype=object, copy=False)
-
-
-def check_no_lists_of_records(table: pd.DataFrame, expected: Sequence[str]) -> None:
-    """Refuse a name that points at, or into, a column whose cells are lists of objects, such as metrics."""
     lists = [name for name in table if table[name][:100].str.startswith("[{").any()]
-    plain = {fold(name) for name in table if name not in lists}
-    if lists and (wanted := [name for name in expected if fold(name) not in plain]):
+    if lists and (wanted := {*map(fold, expected)} - {fold(name) for name in table if name not in lists}):
         raise ValueError(
-            f"{wanted[0]!r} is no column of single values. Each record holds a list of objects under {some(lists)}: "
+            f"{min(wanted)!r} is no column of single values. Each record holds a list of objects under {some(lists)}: "
             f"give the value that you want a key of its own in each record. The columns are {some(list(table), 40)}."
         )
+    return table
 
 
-def _lines(text: str) -> Iterator[tuple[pd.Index, list[Any]]]:
-    """The records and their lines, in batches: to decode them singly is slow, and all at once is large."""
-    lines = pd.RangeIndex(1)
-    for found in re.finditer(r"(?s).{1,200000}[^\n]*\n?", text):  # whole lines
-        batch = found[0].removesuffix("\n")
-        lines = pd.RangeIndex(lines.stop, lines.stop + batch.count("\n") + 1, name="line")
-        records = []
-        with suppress(json.JSONDecodeError):
-            records = _JSON.decode("[" + batch.replace("\n", ",") + "]")
-        if len(records) == len(lines):
-            yield lines, records
-        else:  # some line is blank, a comment or broken
-            rows = {line: row for line, row in zip(lines, batch.split("\n"), strict=True) if _holds_a_record(row)}
-            yield pd.Index(rows, dtype=int, name="line"), [_decode(row, line) for line, row in rows.items()]
-
-
-def _holds_a_record(line: str) -> bool:
-    if comment := line.startswith(("//", "#")):
-        note(f"Skipped the comment {line!r:.60}.")
-    return bool(line.strip()) and not comment
+def _read_lines(text: str) -> pd.DataFrame:
+    tables, names, total = [], dict[str, None](), text.count("\n")
+    for k, batch in enumerate(re.finditer(rf"(?:.+\n?|\n){{1,{_BATCH}}}+", text)):
+        before, lines = k * _BATCH, "\n" + batch[0]
+        if comments := _COMMENT.findall(lines):
+            note(f"Skipped {counted(len(comments), 'comment')}, first {comments[0].strip()!r:.60}.")
+        # Each line becomes a list of its own, so that one call decodes them all and a blank line keeps its place.
+        rows = _decode("[[" + _COMMENT.sub("\n", lines).replace("\n", "],[\n") + "]]", before)
+        records = {line: row[0] if len(row) == 1 else row for line, row in enumerate(rows, before) if row}
+        tables.append(_table(records, "line"))
+        names |= dict.fromkeys(tables[-1].columns)
+        check_size(total, len(names))
+    return pd.concat(table.reindex(columns=list(names), fill_value="") for table in tables).astype(object)
 
 
 def _decode(text: str, line: int) -> Any:
@@ -96,39 +64,41 @@ def _decode(text: str, line: int) -> Any:
         ) from None
 
 
-def _document(text: str) -> tuple[pd.Index, list[Any]]:
+def _document(text: str) -> list[Any]:
     """The records of an array, of an object of columns, or of an object that is one record."""
-    records = whole = _decode(text, 1)
-    if isinstance(whole, dict):
-        flat = pd.json_normalize(whole).to_dict("records")[0]  # nested keys are joined by dots
-        lists = {key: value for key, value in flat.items() if isinstance(value, list)}
-        holders = [key for key, v in lists.items() if v and all(type(r) is dict for r in v)]
-        if holders and holders == list(whole) and len(whole) == 1:
-            records = whole[holders[0]]
-        elif _are_columns(whole):
-            records = pd.DataFrame(whole, dtype=object).to_dict("records")
-        elif holders:
-            longest = max(holders, key=lambda key: len(lists[key]))
-            raise ValueError(f"The records are under the key {longest!r:.60}, not at the top. Save that list alone.")
-        elif (listed := [key for key in whole if len(lists.get(key, ())) > 1]) and "columns" not in whole:
-            raise ValueError(
-                f"The file is one object, with lists under {some(listed)}, and not a table. {_ONE_EACH} If they list "
-                f"the ids that passed or failed, give their counts to {either('pb.test_set_bound or ', '')}"
-                "`predbounds bound`."
-            )
-        elif all(isinstance(value, list | dict) for value in whole.values()):
-            raise ValueError(
-                f"The object's entries are not a table's columns (orient='index' or 'split'?). {_ONE_EACH}"
-            )
-        else:
-            records = [whole]
-    return pd.RangeIndex(1, len(records) + 1, name="record"), records
+    if isinstance(whole := _decode(text, 1), list):
+        return whole
+    if len(whole) == 1 and _are_records(only := next(iter(whole.values()))):
+        return list(only)
+    if _are_columns(whole):
+        return list(pd.DataFrame(whole, dtype=object).to_dict("records"))
+    _check_one_record(whole)
+    return [whole]
+
+
+def _are_records(value: Any) -> bool:
+    return isinstance(value, list) and set(map(type, value)) == {dict}
 
 
 def _are_columns(whole: dict[str, Any]) -> bool:
     """Whether the entries are lists of one length, or objects keyed by row numbers, as pandas writes by default."""
     listed = all(isinstance(v, list) or (isinstance(v, dict) and all(map(str.isdigit, v))) for v in whole.values())
     return listed and len({*map(len, whole.values())}) <= 1 and not {"columns", "data"} <= set(whole)
+
+
+def _check_one_record(whole: dict[str, Any]) -> None:
+    """Refuse an object that holds many examples in some other layout, and say which."""
+    flat = pd.json_normalize(whole).to_dict("records")[0]
+    if sizes := {key: len(value) for key, value in flat.items() if _are_records(value)}:
+        longest = max(sizes, key=sizes.__getitem__)
+        raise ValueError(f"The records are under the key {longest!r:.60}, not at the top. Save that list alone.")
+    if "columns" not in whole and (lists := [key for key, v in whole.items() if isinstance(v, list) and v[1:]]):
+        raise ValueError(
+            f"The file is one object, with lists under {some(lists)}, and not a table. {_ONE_EACH} If they list the "
+            "ids that passed or failed, give their counts to `predbounds bound`."
+        )
+    if all(isinstance(value, list | dict) for value in whole.values()):
+        raise ValueError(f"The object's entries are not a table's columns (orient='index' or 'split'?). {_ONE_EACH}")
 
 
 def read_parquet(content: bytes) -> pd.DataFrame:
@@ -149,30 +119,36 @@ def read_parquet(content: bytes) -> pd.DataFrame:
             columns.append(column.rename(str(name).strip()))
         else:
             records = [{str(name): value} for value in column.astype(object).where(column.notna(), None)]
-            columns += [pd.Series(values, name=key, dtype=object) for key, values in _columns(records).items()]
+            columns += [pd.Series(values, name=key, dtype=object) for key, values in _columns(records)]
     return pd.concat(columns, axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1, name="record"))
 
 
-def _columns(records: list[dict[str, Any]], prefix: str = "") -> dict[str, list[str]]:
+def _table(records: dict[int, Any], place: str) -> pd.DataFrame:
+    """The cells of records, each under the number of its place in the file."""
+    if strays := [number for number, record in records.items() if type(record) is not dict]:
+        raise ValueError(f"{place.title()} {strays[0]} is not a JSON object. {_ONE_EACH}")
+    columns: dict[str, list[str]] = {}
+    for name, values in _columns(list(records.values())):  # "a" and " a" are one column
+        columns[name] = [a or b for a, b in zip(values, columns[name], strict=True)] if name in columns else values
+    check_size(len(records), len(columns))
+    return pd.DataFrame(columns, pd.Index(np.fromiter(records, int), name=place), dtype=object)
+
+
+def _columns(records: list[dict[str, Any]], prefix: str = "") -> Iterator[tuple[str, list[str]]]:
     keys = dict.fromkeys(chain.from_iterable(records))
     check_size(len(records), len(keys))
-    found: list[tuple[str, list[str]]] = []
     for key in keys:
         values: list[Any] = [*map(dict.get, records, repeat(key))]
         kinds = set(map(type, values))
         if dict in kinds:
-            found += _columns([value if type(value) is dict else {} for value in values], f"{prefix}{key}.").items()
+            yield from _columns([value if type(value) is dict else {} for value in values], f"{prefix}{key}.")
             if all(type(record.get(key, {})) is dict for record in records):
                 continue
         if kinds != {str} or not "".join(values).isascii():
             values = [*map(_cell, values)]
         if len(set(values[:100])) < 50:  # let equal cells share their memory
             values = [*map(dict[str, str]().setdefault, values, values)]
-        found.append((prefix + key.strip(), values))
-    columns: dict[str, list[str]] = {}
-    for name, values in found:  # "a" and " a" are one column
-        columns[name] = [a or b for a, b in zip(values, columns[name], strict=True)] if name in columns else values
-    return columns
+        yield prefix + key.strip(), values
 
 
 def _cell(value: Any) -> str:

@@ -9,8 +9,7 @@ import zipfile
 from pathlib import Path
 from typing import IO
 
-import chardet
-import numpy as np
+from bs4 import UnicodeDammit
 from xopen import xopen
 
 from .._messages import note, option
@@ -21,9 +20,9 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 100_000_000
 
 ZIP = b"PK\x03\x04"  # a workbook is one too
-# The last gives every byte a letter, so that distinct labels stay distinct.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "iso8859-1"]
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]  # the last gives every byte a letter, so that distinct labels stay distinct
 _NOT_TABLES = {  # by how each starts
+    rb"[\s\0\xef\xbb\xbf\xfe\xff]*+\Z": "an empty file. Check the program that wrote it",  # or a byte-order mark
     rb"%PDF|<!DOCTYPE": "a PDF file or a web page. Save the table as CSV or xlsx",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the file with git lfs pull",
     rb"\xd0\xcf\x11\xe0": "an .xls workbook, or one with a password. Save it as CSV or plain xlsx",
@@ -44,28 +43,31 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     if path == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise ValueError("Nothing is piped to standard input. Pipe a table in, or name a file.")
-        packed = sys.stdin.buffer.read(MAX_BYTES + 1)
+        packed = _within_limits(sys.stdin.buffer)
     elif (file := Path(path).expanduser()).is_dir():
         raise IsADirectoryError(f"{file} is a folder. Name a file in it.")
     elif not file.exists():
         raise FileNotFoundError(f"There is no file {file}. Check the path.")
     else:
-        check_size(size=(size := file.stat().st_size))
+        check_size(size=file.stat().st_size)
         with file.open("rb") as stream:
-            packed = stream.read(size if file.is_file() else MAX_BYTES + 1)  # a pipe has no size beforehand
+            packed = _within_limits(stream)
     try:
-        with _unpacked(packed) as content:  # a first pass keeps nothing, so a refusal costs no memory
-            size = lines = 0
-            while block := content.read(2**20):
-                size += len(block)
-                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) or block.count(b"\r")
-                check_size(rows=lines - 100_000, size=size)  # some lines are titles or headers
-        with _unpacked(packed) as content:
-            return content.read()
+        return _within_limits(_unpacked(packed))
     except (ValueError, MemoryError):
         raise
     except Exception as error:  # each kind of compression has errors of its own
         raise ValueError(f"Cannot unpack the file ({error}). Save or copy it again.") from None
+
+
+def _within_limits(stream: IO[bytes]) -> bytes:
+    """A pipe or a packed file has no size beforehand, so the limits are checked as it comes."""
+    content, lines = io.BytesIO(), 0
+    while block := stream.read(2**20):
+        content.write(block)
+        lines += block.count(b"\n") or block.count(b"\r")
+        check_size(rows=lines - 100_000, size=content.tell())  # some lines are titles or headers
+    return content.getvalue()
 
 
 def _unpacked(packed: bytes) -> IO[bytes]:
@@ -86,25 +88,22 @@ def decode(content: bytes, encoding: str | None) -> str:
     for start, kind in _NOT_TABLES.items():
         if re.match(start, content):
             raise ValueError(f"This is {kind}.")
-    if not encoding:
-        # Leading ASCII says nothing of the encoding, and chardet would take "BMI,age" for the start of a bitmap.
-        telling = b"" if content.isascii() else content.lstrip(bytes(range(128)))
-        telling = content if b"\0" in content else telling  # in UTF-16, such a byte may be half a letter
-        found = chardet.detect(telling, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS, compat_names=False)
-        encoding = found["encoding"] or "utf-8"  # None means binary, which fails below
-        if not encoding.startswith(("ascii", "utf")):
-            note(f"The file is not UTF-8, so it was read as {encoding}. {option('encoding')} names another.")
     try:
-        text = content.decode(encoding)
+        text = content.decode(encoding) if encoding else _guessed(content)
     except (LookupError, UnicodeError):
-        raise ValueError(
-            f"The file is not text in {encoding}. Name another {option('encoding')}, or save it as CSV."
-        ) from None
+        raise ValueError(f"The file is not text in {encoding}. Name another {option('encoding')}.") from None
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     # pandas would cut a cell short at a NUL. DOS ends a file with Ctrl-Z.
     text = text.replace("\ufeff", "").replace("\0", "").removesuffix("\x1a")
     text = re.sub(r"(?s)\A(\s*)```\w*(\n.*\n)```\s*\Z", r"\1\2", text) if "```" in text[:100] else text
-    if not text or text.isspace():
-        raise ValueError("The file is empty. Check the program that wrote it.")
     return unicodedata.normalize("NFC", text)
+
+
+def _guessed(content: bytes) -> str:
+    found = UnicodeDammit(content, user_encodings=_ENCODINGS)
+    if re.match(r".{0,1000}[\0-\x08]", text := found.unicode_markup or ""):
+        raise ValueError(f"The file is not text. If it is UTF-16 with no mark, pass {option('encoding', 'utf-16-le')}.")
+    if found.original_encoding in _ENCODINGS[1:]:
+        note(f"The file is not UTF-8, so it was read as {found.original_encoding}. {option('encoding')} names another.")
+    return text

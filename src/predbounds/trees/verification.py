@@ -11,13 +11,12 @@ import numpy as np
 
 from .._messages import option, suspect
 from .._trust import TRUSTED, keeping_refusals, refuse, trust
-from .._words import some
+from .._words import fold, some
 from ..bounds.certificate import Certificate
 from ..datasets.dataset import Dataset
 from ..datasets.loading import read_dataset
 from ..datasets.schema import NUMERIC, Schema, draw_set_aside, open_schema
 from ..reading import cells
-from ..reading.names import fold
 from ..validity.loading import screen
 from ..validity.rows import check_rows, provenance, with_provenance
 from ..validity.schemas import check_lists

@@ -8,12 +8,13 @@ import numpy as np
 
 from .._messages import note
 from .._trust import trusted
+from .._words import fold
 from ..bounds._draws import _cluster_index
 from ..datasets.dataset import Dataset
 from ..datasets.labels import labelled
 from ..datasets.loading import read_dataset
 from ..reading import cells
-from ..reading.names import find_column, fold
+from ..reading.names import find_column
 from .ids import numbers_rows, refuse_repeated_ids
 from .marks import refuse_gap_labels
 

@@ -10,7 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _ADVICE = {
-    errno.EACCES: "Change the permissions, or write elsewhere.",
+    errno.EACCES: "Make it and its folder writable, or write elsewhere.",
+    errno.ENOENT: "Create its folder first.",
     errno.ENAMETOOLONG: "Choose a shorter name.",
     errno.ENOSPC: "Free some space, or write elsewhere.",
 }
@@ -43,57 +44,30 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a draft, with no suffix, to write to. It becomes `path` only if the block succeeds."""
     with _draft(path) as draft:
-        yield draft or Path(path)
-        if draft:
-            draft.replace(os.path.realpath(path))
+        yield draft
+        os.replace(draft, os.path.realpath(path))
 
 
 @contextmanager
-def _draft(path: str | os.PathLike[str]) -> Iterator[Path | None]:
-    """An empty file beside `path`, with its permissions. None for a device or a pipe, which must not be replaced."""
+def _draft(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """An empty file beside `path`, with its mode."""
     with _blaming(path):
-        old = _check_target(path)
-        if old and not stat.S_ISREG(old.st_mode):
-            yield None
-            return
+        mode = 0
+        with suppress(FileNotFoundError):
+            mode = os.stat(path).st_mode
+        if not os.path.basename(path) or (mode and not stat.S_ISREG(mode)):
+            raise OSError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+        if mode and not os.access(path, os.W_OK):  # a rename would replace it regardless
+            raise PermissionError(errno.EACCES, "It is read-only")
         draft = Path(os.path.realpath(path)).with_name(f".draft-{uuid.uuid4().hex}")
         try:
-            draft.touch(0o600 if old else 0o666, exist_ok=False)
-        except PermissionError:
-            raise PermissionError(errno.EACCES, "Its folder is read-only") from None
-        try:
-            if old:
-                _inherit(draft, old)
+            draft.touch(0o600 if mode else 0o666, exist_ok=False)
+            if mode:
+                with suppress(PermissionError):  # some disks keep no modes
+                    draft.chmod(stat.S_IMODE(mode))
             yield draft
         finally:
             draft.unlink(missing_ok=True)
-
-
-def _check_target(path: str | os.PathLike[str]) -> os.stat_result | None:
-    """The status of the file that is to be replaced, if there is one."""
-    if os.path.isdir(path) or not os.path.basename(path):
-        raise IsADirectoryError(f"Cannot write {os.fspath(path) or repr('')}: it is a folder. Name a file.")
-    try:
-        old = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        folder = os.path.dirname(os.path.realpath(path) if os.path.islink(path) else path) or "."
-        if not os.path.isdir(folder):
-            raise FileNotFoundError(f"Cannot write {path}: there is no folder {folder}. Create it first.") from None
-        return None
-    if not os.access(path, os.W_OK):  # a rename would replace it regardless
-        raise PermissionError(errno.EACCES, "It is read-only")
-    return old
-
-
-def _inherit(draft: Path, old: os.stat_result) -> None:
-    new = draft.stat()
-    with suppress(PermissionError):  # only root may give a file away, and some disks keep no owners or modes
-        if new.st_gid != old.st_gid:
-            os.chown(draft, -1, old.st_gid)
-        if new.st_uid != old.st_uid:
-            os.chown(draft, old.st_uid, -1)
-    with suppress(PermissionError):
-        draft.chmod(stat.S_IMODE(old.st_mode))
 
 
 @contextmanager

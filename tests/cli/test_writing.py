@@ -39,15 +39,15 @@ for case in sys.argv[1:]:
     print(json.dumps(said.getvalue()))
 """
 REFUSALS = {
-    "certify absent.csv --save locked/a.json": "locked/a.json: its folder is read-only",
+    "certify absent.csv --save locked/a.json": "locked/a.json: permission denied. Make it and its folder writable",
     "certify absent.csv --save kept.csv": "kept.csv: it is read-only",
-    "score absent.csv --correct a --plot locked/a.png": "locked/a.png: its folder is read-only",
+    "score absent.csv --correct a --plot locked/a.png": "locked/a.png: permission denied. Make it and its folder writable",
     "score absent.csv --correct a --plot kept.png": "kept.png: it is read-only",
     "reproduce mine.ipynb --out locked": "locked: permission denied",
     "reproduce mine.ipynb --out locked/new": "locked/new: permission denied",
     "reproduce mine.ipynb --executed locked": "locked: permission denied",
     "reproduce mine.ipynb --out .": "kept.png: it is read-only",
-    "save_certificate(tree, 'locked/a.json')": "locked/a.json: its folder is read-only",
+    "save_certificate(tree, 'locked/a.json')": "locked/a.json: permission denied. Make it and its folder writable",
     "save_certificate(tree, 'kept.csv')": "kept.csv: it is read-only",
     "save('a', None, pandas.DataFrame(), output_dir='locked')": "locked: permission denied",
     "save('kept', None, pandas.DataFrame(), output_dir='.', formats='tex')": "kept.csv: it is read-only",
@@ -79,7 +79,7 @@ def test_read_only_files_and_folders_are_refused_before_any_work():
     [
         ("n" * 300 + ".png", "shorter name"),
         ("folder.png", "is a folder"),
-        ("no/a.png", "no folder"),
+        ("no/a.png", "Create its folder"),
         ("loop.png", "link"),
     ],
     ids=["long", "folder", "no folder", "loop"],
@@ -113,17 +113,21 @@ def test_the_longest_name_is_written_and_no_draft_is_left(cli, file, tmp_path):
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o664], ids=oct)
-def test_a_replaced_file_keeps_its_permissions_and_owner(cli, file, tmp_path, mode):
+def test_a_replaced_file_keeps_its_permissions(cli, file, tmp_path, mode):
     table, paths = file(TABLE.to_csv(index=False)), [file("", name) for name in ("a.json", "a.svg", "a.png", "a.csv")]
     for path in paths:
         path.chmod(mode)
-        if os.getuid() == 0:
-            os.chown(path, NOBODY, NOBODY)
-    before = [(s.st_mode, s.st_uid, s.st_gid) for s in map(os.stat, paths)]
     cli("certify", table, "--learner id3 --save", paths[0])
     cli("score", table, "--correct x --plot", paths[1])
     pb.plots.save("a", Figure(), TABLE, output_dir=tmp_path)
-    assert [(s.st_mode, s.st_uid, s.st_gid) for s in map(os.stat, paths) if s.st_size] == before
+    assert [s.st_mode & 0o777 for s in map(os.stat, paths) if s.st_size] == [mode] * 4
+
+
+def test_only_a_plain_file_is_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(OSError, match="Name a file"), whole_file(tmp_path / "pipe"):
+        pass
+    assert (tmp_path / "pipe").is_fifo()
 
 
 def test_a_link_is_written_through(file, tmp_path):

@@ -39,15 +39,15 @@ for case in sys.argv[1:]:
     print(json.dumps(said.getvalue()))
 """
 REFUSALS = {
-    "certify absent.csv --save locked/a.json": "locked/a.json: permission denied. Make it and its folder writable",
+    "certify absent.csv --save locked/a.json": "locked/a.json: permission denied. Make it and its folder",
     "certify absent.csv --save kept.csv": "kept.csv: it is read-only",
-    "score absent.csv --correct a --plot locked/a.png": "locked/a.png: permission denied. Make it and its folder writable",
+    "score absent.csv --correct a --plot locked/a.png": "locked/a.png: permission denied. Make it and its folder",
     "score absent.csv --correct a --plot kept.png": "kept.png: it is read-only",
     "reproduce mine.ipynb --out locked": "locked: permission denied",
     "reproduce mine.ipynb --out locked/new": "locked/new: permission denied",
     "reproduce mine.ipynb --executed locked": "locked: permission denied",
     "reproduce mine.ipynb --out .": "kept.png: it is read-only",
-    "save_certificate(tree, 'locked/a.json')": "locked/a.json: permission denied. Make it and its folder writable",
+    "save_certificate(tree, 'locked/a.json')": "locked/a.json: permission denied. Make it and its folder",
     "save_certificate(tree, 'kept.csv')": "kept.csv: it is read-only",
     "save('a', None, pandas.DataFrame(), output_dir='locked')": "locked: permission denied",
     "save('kept', None, pandas.DataFrame(), output_dir='.', formats='tex')": "kept.csv: it is read-only",

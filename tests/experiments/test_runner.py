@@ -10,7 +10,7 @@ from sklearn.dummy import DummyClassifier
 import predbounds as pb
 from predbounds._messages import suspect
 from predbounds._trust import refuse
-from predbounds.experiments.jobs import each_job
+from predbounds.experiments.jobs import as_finished, each_job
 
 PROCEDURES = {
     "100/0": pb.train_set_procedure(pb.ID3Classifier()),
@@ -60,10 +60,12 @@ def test_a_dask_cluster_gives_the_same_table():
         table = small_run(n_jobs=-1)
         assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 0
         # The second job waits until the first one's result is here, so results must stream, as progress needs.
-        results = each_job(lambda waits: not waits or Event("first is back").wait(20), [(False,), (True,)], -1, False)
+        results = iter(
+            as_finished(lambda waits: not waits or Event("first is back").wait(20), {0: [0], 1: [1]}, -1, False)
+        )
         next(results)
         Event("first is back").set()
-        assert list(results) == [True]
+        assert [outcome.result for _, outcome in results] == [True]
     pd.testing.assert_frame_equal(table, small_run(), check_exact=True)
 
 

@@ -173,7 +173,7 @@ def audit(
     m, draws = check_count("m", m, 1), check_count("draws", draws, 1)
     seeds = np.random.SeedSequence(draw_seed(random_state)).generate_state(2 * draws).reshape(draws, 2) >> 1
     jobs = [(procedure, truth, table, m, *pair) for pair in seeds.tolist()]
-    results = pd.DataFrame(list(each_job(_draw, jobs, n_jobs, progress)))
+    results = pd.DataFrame(each_job(_draw, jobs, n_jobs, progress))
     if results["delta"].nunique() > 1:
         raise ValueError("The procedure's delta changes from draw to draw. Fix it before seeing the sample.")
     return Audit(results, float(results.pop("delta").iloc[0]))

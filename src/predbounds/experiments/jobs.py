@@ -2,50 +2,60 @@
 
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import copy_context
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from .._messages import outbox, warn
+from .._messages import ValidityWarning, outbox, warn
 from .._trust import trust, trusted
 from ..bounds.certificate import Certificate
 
-Warned = list[tuple[type[Warning], str]]
+
+class Outcome(NamedTuple):
+    result: Any
+    warned: list[tuple[type[Warning], str]]
 
 
-def each_job(
-    work: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], n_jobs: int | None, progress: bool
-) -> Iterator[Any]:
-    """work(*job) for each job, in order. Worker processes' warnings are raised here, once each."""
+def each_job(work: Callable[..., Any], jobs: Sequence[Any], n_jobs: int | None, progress: bool) -> list[Any]:
+    """work(*job) for each job, in order."""
+    return results_of(dict(as_finished(work, dict(enumerate(jobs)), n_jobs, progress)))
+
+
+def as_finished(
+    work: Callable[..., Any], jobs: Mapping[int, Any], n_jobs: int | None, progress: bool
+) -> Iterable[tuple[int, Outcome]]:
+    """Each job's number and outcome, as soon as it has finished."""
     try:
-        parallel = Parallel(n_jobs=n_jobs, return_as="generator")
+        parallel = Parallel(n_jobs=n_jobs, return_as="generator_unordered")
     except ValueError:  # the "multiprocessing" backend returns only lists
         parallel = Parallel(n_jobs=n_jobs)
-    warned: Warned = []
-    signs = trusted()  # here, since joblib may read the jobs in another thread
-    results = parallel(delayed(_one_job)(work, job, signs) for job in jobs)
-    for result, messages in tqdm(results, total=len(jobs), unit="job", disable=not progress, mininterval=1):
-        warned += messages
-        yield result
-    for category, message in dict.fromkeys(warned):
+    outcomes = parallel([delayed(_one_job)(work, number, job, trusted()) for number, job in jobs.items()])
+    return tqdm(outcomes, total=len(jobs), unit="job", disable=not progress, mininterval=1)
+
+
+def results_of(outcomes: Mapping[int, Outcome]) -> list[Any]:
+    """The results in the jobs' order. Their warnings are raised here, once each."""
+    ordered = [outcomes[number] for number in sorted(outcomes)]
+    for category, message in dict.fromkeys(warning for outcome in ordered for warning in outcome.warned):
         warn(message, category)
+    return [outcome.result for outcome in ordered]
 
 
-def _one_job(work: Callable[..., Any], job: tuple[Any, ...], signs: tuple[str, ...]) -> tuple[Any, Warned]:
+def _one_job(work: Callable[..., Any], number: int, job: Any, signs: tuple[str, ...]) -> tuple[int, Outcome]:
     # One thread for linear algebra: the order of a sum, and so its last digits, depends on their number.
     with _thread_pools().limit(limits=1), trust(*signs):
         # Threads share the warning filters, so a job in a pool of threads (Dask's too) must leave them alone.
         if threading.current_thread() is not threading.main_thread():
             context = copy_context()
             context.run(outbox.set, [])
-            return context.run(work, *job), context[outbox] or []
-        with warnings.catch_warnings(record=True) as caught:
-            return work(*job), [(w.category, str(w.message)) for w in caught]
+            return number, Outcome(context.run(work, *job), context[outbox] or [])
+        with warnings.catch_warnings(record=True, action="always", category=ValidityWarning) as caught:
+            return number, Outcome(work(*job), [(w.category, str(w.message)) for w in caught])
 
 
 @cache

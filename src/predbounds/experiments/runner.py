@@ -3,38 +3,26 @@
 import os
 import traceback
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
 from .._checks import check_count
-from .._messages import ValidityWarning
 from .._trust import ValidityError
+from ..bounds.certificate import Certificate
 from ..datasets.dataset import Dataset
 from ..protocols.splitting import Certified
 from ..validity.loading import load_dataset
-from .cache import each_kept_job
+from .checkpoint import Job, each_kept_job
 from .jobs import each_job, unpack
 from .procedures import Procedure
 
 Source = Dataset | str | os.PathLike[str]
 Measure = Callable[[Certified, Dataset], Mapping[str, Any]]
 
-_FIELDS = [
-    "upper",
-    "lower",
-    "two_sided",
-    "delta",
-    "tried",
-    "m",
-    "errors",
-    "error_rate",
-    "theorem",
-    "method",
-    "classifier",
-]
+_FIELDS = [field.name for field in fields(Certificate) if field.name not in ("ingredients", "assumptions")]
 COLUMNS = ["dataset", "procedure", "seed", *_FIELDS]
 
 
@@ -56,9 +44,6 @@ class RunFailed(RuntimeError):
     ...     print(list(failed.results["procedure"]), list(failed.failures["error"]))
     ['tree'] ['ZeroDivisionError: division by zero']
     """
-
-    results: pd.DataFrame
-    failures: pd.DataFrame
 
     def __init__(self, message: str, results: Any = None, failures: Any = None) -> None:
         super().__init__(message)
@@ -92,9 +77,8 @@ def run(
     n_jobs : joblib's number of workers, which does not affect the result.
     measure : a function from (certified, dataset) to a dictionary of further columns.
     progress : whether to show a progress bar.
-    cache : a folder that keeps each job as it finishes, so that a rerun does only the rest. A job runs again if its
-        data, its code, a value that the code uses, or a library has changed. Files that a procedure reads for itself
-        are not watched. The entries are pickles, so use only a folder that you trust.
+    cache : a folder for a checkpoint. It keeps each job as it finishes, so that a rerun after a stop or a failure does
+        only the rest, and is cleared when the run completes. Its entries are pickles: use a folder that you trust.
 
     Returns
     -------
@@ -116,14 +100,15 @@ def run(
     if not checked:
         raise ValueError("seeds is empty. Pass a number of repeats, or a list of seeds.")
     jobs = [
-        (data, name, procedure, seed, measure)
+        Job(data, name, procedure, seed, measure)
         for data in _load(datasets)
         for name, procedure in procedures.items()
         for seed in checked
     ]
-    rows = list(
-        each_job(_job, jobs, n_jobs, progress) if cache is None else each_kept_job(_job, jobs, n_jobs, progress, cache)
-    )
+    if cache is None:
+        rows = each_job(_job, jobs, n_jobs, progress)
+    else:
+        rows = each_kept_job(_job, jobs, n_jobs, progress, cache)
     finished = [row for row, failed in rows if not failed]
     results = pd.DataFrame(finished, columns=None if finished else COLUMNS).astype({"errors": "Int64"})
     if failures := [row for row, failed in rows if failed]:
@@ -168,8 +153,6 @@ def _job(
             if clash := found.keys() & extra.keys():
                 raise ValueError(f"The column {clash.pop()!r} exists already. Rename that ingredient or measure.")
             found |= extra
-    except ValidityWarning:  # the caller made it an error
-        raise
     except Exception as error:  # reported by `run`, once the other jobs have finished
         row |= {"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}
         return row, RunRefused if isinstance(error, ValidityError) else RunFailed

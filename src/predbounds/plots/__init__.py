@@ -1,6 +1,6 @@
 """Data in, Figure out. Nothing here computes a bound."""
 
-from .charts import audits, bounds, curves, tails
+from .charts import audits, bounds, curves
 from .comparison import intervals
 from .diagrams import protocol, tree
 from .layout import canvas
@@ -19,7 +19,6 @@ __all__ = [
     "protocol",
     "save",
     "tail_stages",
-    "tails",
     "tree",
     "upright",
 ]

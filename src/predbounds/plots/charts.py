@@ -83,45 +83,6 @@ def curves(
 
 
 @styled
-def tails(table: pd.DataFrame, *, panel: str | None = None, title: str = "") -> Figure:
-    """Binomial distributions with a tail cut off, as in Langford (2005), Figures 2 and 7.
-
-    Parameters
-    ----------
-    table : a DataFrame with the columns `errors`, `probability` and `in_tail`.
-    panel : the column that gives one pair of axes for each of its values.
-    title : the figure's title.
-
-    Returns
-    -------
-    A matplotlib Figure.
-
-    Examples
-    --------
-    >>> from scipy.stats import binom
-    >>> k, errors = np.arange(21), binom(20, 0.4)
-    >>> table = pd.DataFrame({"errors": k, "probability": errors.pmf(k), "in_tail": errors.cdf(k) < 0.05})
-    >>> figure = pb.plots.tails(table, title="True error 0.4, δ = 0.05")
-    """
-    figure, parts = panels(table, panel)
-    visible = table.loc[table["probability"] > 1e-4 * table["probability"].max(), "errors"]
-    for ax, rows in parts:
-        for cut, colour, name in (
-            (False, "#A9CCE3", "likely enough"),
-            (True, VERMILION, "the tail that is cut"),
-        ):
-            part = rows[rows["in_tail"] == cut]
-            if len(part):
-                ax.bar(part["errors"], part["probability"], width=0.9, color=colour, label=name)
-        if rows["in_tail"].any():
-            edge = rows.loc[rows["in_tail"], "errors"].max() + 0.5
-            ax.axvline(edge, color=VERMILION, linestyle="--", linewidth=1)
-        ax.set_xlim(visible.min() - 1, visible.max() + 1)
-        ax.set_ylim(0, 1.05 * table["probability"].max())
-    return finish(figure, title, "observed errors k", "probability")
-
-
-@styled
 def bounds(
     table: pd.DataFrame,
     *,

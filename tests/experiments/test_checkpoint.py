@@ -1,0 +1,162 @@
+"""run(cache=): nothing finished is lost, and nothing stale is served."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import warnings
+from dataclasses import replace
+
+import joblib
+import pandas as pd
+import pytest
+
+import predbounds as pb
+from predbounds._messages import suspect
+from predbounds.experiments import checkpoint
+
+pytestmark = pytest.mark.filterwarnings("ignore:Reused")
+DATA = pb.Dataset(pd.DataFrame({"x": [1, 2], "word": ["a", "b"]}), [0, 1])
+UNSEEN = {}  # an imported function is pickled by name, so the key does not see this
+
+
+def logged(data, seed):
+    UNSEEN["ran"].append(seed)
+    if seed == UNSEEN["stop"]:
+        raise UNSEEN["fault"]
+    if seed == 7:
+        suspect("seven")
+    return None, pb.test_set_bound(seed, 99, delta=UNSEEN["delta"])
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Gives the table, or None if the run stopped at the seed `stop`, and the seeds that really ran."""
+
+    def run(seeds=5, stop=None, fault=KeyboardInterrupt, delta=0.05, data=DATA, procedure=logged, **options):
+        UNSEEN.update(ran=[], stop=stop, fault=fault, delta=delta)
+        options = {"cache": tmp_path, "progress": False} | options
+        try:
+            return pb.run(data, {"p": procedure}, seeds=seeds, **options), sorted(UNSEEN["ran"])
+        except (KeyboardInterrupt, pb.RunFailed):
+            return None, sorted(UNSEEN["ran"])
+
+    return run
+
+
+def test_a_rerun_checks_one_job_does_the_rest_and_clears_only_its_own_files(run, tmp_path):
+    run([20, 21], stop=21)
+    (tmp_path / "mine.job").write_text("not ours")
+    others = set(tmp_path.iterdir())
+    run(stop=3)
+    with pytest.warns(pb.ReadingNote, match="Reused 2 jobs"):
+        table, ran = run()
+    assert ran == [2, 3, 4] and set(tmp_path.iterdir()) == others
+    pd.testing.assert_frame_equal(table, run(cache=None)[0], check_exact=True)
+    assert run()[1] == [0, 1, 2, 3, 4]
+
+
+def test_a_failed_job_leaves_the_run_unfinished(run):
+    assert run(stop=1, fault=ValueError) == (None, [0, 1, 2, 3, 4])
+    assert run()[1] == [1, 4]
+
+
+def test_a_change_that_the_key_cannot_see_discards_the_procedures_jobs(run):
+    run(stop=3)
+    with pytest.warns(pb.ReadingNote, match="Reused 0 jobs.*'p' were discarded"):
+        table, ran = run(delta=0.01)
+    assert set(table["delta"]) == {0.01} and ran == [0, 1, 2, 3, 4]
+
+
+def test_a_fresh_job_does_not_vouch_for_an_older_one(run):
+    run([0, 1, 9], stop=9)
+    run([2, 3, 9], stop=9, delta=0.01)
+    table, ran = run(delta=0.01)
+    assert set(table["delta"]) == {0.01} and ran == [0, 1, 3, 4]
+
+
+def test_other_data_code_trust_or_version_share_no_job(run, monkeypatch):
+    def ran(**options):
+        return run(stop=3, **options)[1]
+
+    everything = ran()
+    for X in (DATA.X.astype({"x": float}), DATA.X.assign(word=["a", "c"]), DATA.X.rename(columns={"x": "z"})):
+        assert ran(data=replace(DATA, X=X)) == everything
+    for procedure in (lambda data, seed: logged(data, seed), lambda data, seed: logged(data, abs(seed))):
+        assert ran(procedure=procedure) == everything
+    assert ran(measure=lambda *_: {}) == everything
+    with pb.trust("labels"):
+        assert ran() == everything
+    assert ran() == [2, 3]
+    monkeypatch.setattr(checkpoint, "__version__", "99")
+    assert ran() == everything
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_kept_jobs_warning_is_repeated_even_if_it_was_ignored_at_first(run, n_jobs):
+    with warnings.catch_warnings(action="ignore"), joblib.parallel_config(backend="threading"):
+        run([7, 8, 9], stop=9, fault=ValueError, n_jobs=n_jobs)
+    with pytest.warns(pb.ValidityWarning, match="seven"):
+        assert run([7, 8, 9])[1] == [8, 9]
+
+
+def test_a_damaged_entry_is_recomputed(run, tmp_path):
+    run(stop=3)
+    empty, cut, flipped = tmp_path.iterdir()
+    empty.write_bytes(b"")
+    cut.write_bytes(cut.read_bytes()[:-9])
+    flipped.write_bytes(flipped.read_bytes()[:-20] + b"x" + flipped.read_bytes()[-19:])
+    assert run()[1] == [0, 1, 2, 3, 4]
+
+
+def test_what_cannot_be_keyed_is_refused_and_what_cannot_be_kept_is_said(run):
+    lock = threading.Lock()
+    with pytest.raises(ValueError, match=r"pickle 'p'.*lock.*Leave cache out"):
+        run(procedure=lambda *_: lock)
+    for cache in (True, ""):
+        with pytest.raises(ValueError, match="must name a folder"):
+            run(cache=cache)
+    with pytest.warns(UserWarning, match="could not be kept"):
+        assert len(run(1, measure=lambda *_: {"lock": threading.Lock()})[0]) == 1
+
+
+STUDY = """
+import os, pathlib, sys, time
+import predbounds as pb
+from sklearn.dummy import DummyClassifier
+
+class Mine(DummyClassifier):
+    def fit(self, X, y):
+        return super().fit(X, y)
+
+WORDS, HOLDOUT = {"a", "b", "c", "d"}, pb.holdout_procedure(Mine())
+
+def stopping(data, seed):
+    with open("log", "a") as log:
+        log.write(f"{seed} ")
+    if seed == 0 and "STOP" in os.environ and WORDS:  # the first job outlasts the others
+        deadline = time.time() + 30
+        while len(list(pathlib.Path("kept").glob("*.job"))) < 3 and time.time() < deadline:
+            time.sleep(0.01)
+        os.killpg(0, int(os.environ["STOP"]))
+    return HOLDOUT(data, seed)
+
+os.setsid()
+print(*pb.run("votes", {"p": stopping}, seeds=4, n_jobs=int(sys.argv[1]), cache="kept", progress=False)["seed"])
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It signals a process group.")
+def test_a_killed_process_loses_no_finished_job(tmp_path):
+    def python(name, script, n_jobs, **environment):
+        (tmp_path / name).write_text(f"exec(compile({script!r}, {name!r}, 'exec'), {{'__name__': '__main__'}})")
+        command = [sys.executable, name, n_jobs]
+        return subprocess.run(command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True)
+
+    stopped = python("cell_1.py", STUDY, "2", STOP=str(int(signal.SIGKILL)), PYTHONHASHSEED="1")
+    assert stopped.returncode == -signal.SIGKILL, stopped.stderr
+    (tmp_path / "log").unlink()
+    resumed = python("cell_2.py", "\n\n" + STUDY, "1", PYTHONHASHSEED="2")
+    assert (resumed.stdout, (tmp_path / "log").read_text()) == ("0 1 2 3\n", "3 0 "), resumed.stderr
+    assert "Reused 2 jobs" in resumed.stderr

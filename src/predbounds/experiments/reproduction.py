@@ -11,6 +11,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -29,11 +30,8 @@ def reproduce(wanted: Sequence[str], out: str, executed: str | None, profile: st
     if lacking := [n for notebook in notebooks for n in notebook.needs if not os.path.exists(_record_path(folder, n))]:
         notebooks = select([*wanted, *lacking] if wanted else [])  # first make the tables that these read
     parameters = resolve(notebooks, profile, given)
-    try:
-        import ipykernel  # noqa: F401
-        import papermill  # noqa: F401
-    except ImportError:
-        raise ValueError('reproduce needs the notebooks extra. In a clone, run: pip install ".[notebooks]"') from None
+    if not (find_spec("ipykernel") and find_spec("papermill")):
+        raise ValueError('reproduce needs the notebooks extra. In a clone, run: pip install ".[notebooks]"')
     copies = Path(os.path.realpath(executed)) if executed else folder / "notebooks"
     for notebook in notebooks:
         if notebook.path == copies / notebook.path.name:
@@ -88,7 +86,8 @@ def _run(
             return f"{error.ename}: {error.evalue}\nSee {unfinished}"
         except DeadKernelError:
             return "its kernel died, perhaps for lack of memory"
-        _copy(unfinished, finished)
+        with whole_file(finished) as draft:
+            draft.write_bytes(unfinished.read_bytes())
         unfinished.unlink()
         _publish(stage, folder, _record(notebook, {k: v for k, v in values.items() if k not in folders}, profile))
     return None
@@ -128,11 +127,6 @@ def _publish(stage: Path, folder: Path, record: dict[str, Any]) -> None:
             and not any(path.samefile(folder / f) for f in files)
         ):
             path.unlink()
-
-
-def _copy(source: Path, target: Path) -> None:
-    with whole_file(target) as draft:
-        draft.write_bytes(source.read_bytes())
 
 
 def _last_files(folder: Path, notebook: str) -> list[str]:

@@ -168,7 +168,7 @@ def audits(table: pd.DataFrame, *, title: str = "") -> Figure:
     """
     first = table.drop_duplicates("procedure")
     rows, deltas = list(first["procedure"]), sorted(table["delta"].unique())
-    widths = [3] * len(deltas) + [2] * ({"mean_bound", "mean_slack"} <= set(table))
+    widths = [3] * len(deltas) + [2]
     figure = new_figure(max(8, 4 + 2 * len(deltas)), 1.8 + 0.19 * len(rows))
     axes = figure.subplots(1, len(widths), sharey=True, squeeze=False, width_ratios=widths)[0]
     family = first.get("family", first["procedure"])
@@ -188,22 +188,21 @@ def audits(table: pd.DataFrame, *, title: str = "") -> Figure:
                 face = "white" if verdict == "untested" else colour
                 ax.plot(part["violation_rate"], height, marker, color=colour, mfc=face, markersize=5, label=verdict)
                 for y, row in zip(height, part.itertuples(), strict=True):
-                    count = f"{row.violations}/{row.draws}" if {"violations", "draws"} <= set(table) else ""
+                    count = f"{row.violations}/{row.draws}"
                     beside(ax, y, f"{count} untested" if verdict == "untested" else count)
         ax.axvline(delta, color=BLACK, linestyle="--", linewidth=1, label="the promised limit, δ")
         right = max(delta, at_delta["rate_upper"].max())
         ax.set(title=f"δ = {delta:g}", xlabel="violation rate\n(95% interval)", xlim=(-0.05 * right, 1.08 * right))
-    if len(axes) > len(deltas):
-        ax, part = axes[-1], table[table["delta"] == deltas[0]]
-        height, truth = part["procedure"].map(rows.index), part["mean_bound"] - part["mean_slack"]
-        ax.hlines(height, truth, part["mean_bound"], color=GREY, linewidth=0.8)
-        ax.plot(truth, height, "x", color=BLACK, markersize=4, label="true error")
-        ax.plot(part["mean_bound"], height, "|", color=BLACK, markersize=7, mew=1.8, label="bound")
-        if "m" in table:
-            for y, m in zip(height, part["m"], strict=True):
-                beside(ax, y, f"m = {m:,}")
-        ax.set(title=f"δ = {deltas[0]:g}", xlabel="mean true error\nand mean bound")
-        ax.set_xlim(left=-0.05 * ax.get_xlim()[1])
+    ax, part = axes[-1], table[table["delta"] == deltas[0]]
+    height, truth = part["procedure"].map(rows.index), part["mean_bound"] - part["mean_slack"]
+    ax.hlines(height, truth, part["mean_bound"], color=GREY, linewidth=0.8)
+    ax.plot(truth, height, "x", color=BLACK, markersize=4, label="true error")
+    ax.plot(part["mean_bound"], height, "|", color=BLACK, markersize=7, mew=1.8, label="bound")
+    if "m" in table:
+        for y, m in zip(height, part["m"], strict=True):
+            beside(ax, y, f"m = {m:,}")
+    ax.set(title=f"δ = {deltas[0]:g}", xlabel="mean true error\nand mean bound")
+    ax.set_xlim(left=-0.05 * ax.get_xlim()[1])
     for ax in axes:
         for y in striped:
             ax.axhspan(y - 0.5, y + 0.5, color="#F1F1F1", linewidth=0, zorder=0)

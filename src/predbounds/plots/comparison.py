@@ -67,9 +67,11 @@ def intervals(certificates: Mapping[str, Certificate]) -> Figure:
 def _name(name: object, certificate: Certificate, mixed: bool) -> str:
     text = "".join(c if c.isprintable() else " " for c in str(name))
     text = text if len(text) <= 40 else f"{text[:19]}…{text[-20:]}"
-    remarks = ["stochastic"] * (certificate.classifier == "stochastic")
-    if bounds_a_loss(certificate):
-        remarks += ["loss"] * mixed + [counted(certificate.m, "cluster")] * ("clusters" in certificate.ingredients)
+    remarks = ["stochastic"] if certificate.classifier == "stochastic" else []
+    if mixed and bounds_a_loss(certificate):
+        remarks.append("loss")
+    if "clusters" in certificate.ingredients and bounds_a_loss(certificate):
+        remarks.append(counted(certificate.m, "cluster"))
     return literal(text) + (f" ({', '.join(remarks)})" if remarks else "")
 
 

@@ -48,7 +48,7 @@ def canvas(
 
 def series(name: object) -> str:
     """A user's name for a series, as the label of its artist."""
-    return _SHOWN * str(name).startswith("_") + literal(name)
+    return _SHOWN + literal(name) if str(name).startswith("_") else literal(name)
 
 
 def panels(table: pd.DataFrame, panel: str | None) -> tuple[Figure, Iterator[tuple[Axes, pd.DataFrame]]]:

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -101,7 +102,8 @@ def test_a_bad_suffix_is_refused_before_the_input_is_read(cli, name):
     ("name", "cause"), [("n" * 300, "shorter name"), ("mine.ipynb", "not a directory")], ids=[0, 1]
 )
 def test_a_bad_folder_is_refused_before_a_notebook_runs(cli, file, tmp_path, flag, name, cause):
-    refusal = cli("reproduce", file(NOTEBOOK, "mine.ipynb"), "--out", tmp_path / "out", flag, tmp_path / name).refusal
+    folders = {"--out": tmp_path / "out", flag: tmp_path / name}
+    refusal = cli("reproduce", file(NOTEBOOK, "mine.ipynb"), *chain(*folders.items())).refusal
     assert f"Cannot write to {tmp_path / name}:" in refusal and cause in refusal
 
 

@@ -53,7 +53,7 @@ def _one_job(work: Callable[..., Any], number: int, job: Any, signs: tuple[str, 
         if threading.current_thread() is not threading.main_thread():
             context = copy_context()
             context.run(outbox.set, [])
-            return number, Outcome(context.run(work, *job), context[outbox] or [])
+            return number, Outcome(context.run(work, *job), context.run(outbox.get) or [])
         with warnings.catch_warnings(record=True, action="always", category=ValidityWarning) as caught:
             return number, Outcome(work(*job), [(w.category, str(w.message)) for w in caught])
 

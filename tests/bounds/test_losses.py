@@ -180,7 +180,8 @@ def test_names_that_really_differ_draw_no_warning():
 class Tensor:
     """Like PyTorch's scalars, which are hashed by identity."""
 
-    ndim = 0
+    def __repr__(self):
+        return "tensor(7)"
 
 
 @pytest.mark.parametrize(
@@ -203,10 +204,10 @@ class Tensor:
         ([0, 1], {"clusters": {0: "a", 1: "a"}}, "in their order"),  # its keys would make two clusters
         ([0, 1], {"clusters": {"a", "b"}}, "in their order"),
         ([0, 1], {"clusters": [[1], [2]]}, "not lists"),
-        ([0, 1], {"clusters": [Tensor(), Tensor()]}, "an array at position 0"),
+        ([0, 1], {"clusters": [Tensor(), Tensor()]}, "If they are one name"),
         ([0, 1], {"clusters": [7, "7"]}, "mixes"),
         *[
-            ([0, 1], {"clusters": ["a", gap]}, "no name at position 1")
+            ([0, 1], {"clusters": ["a", gap]}, "no cluster at position 1")
             for gap in (None, np.nan, " ", pd.NA, pd.NaT, ("a", None), "nan", "None", "<NA>", "#N/A", b"")
         ],
         (pd.Series([0, 1]), {"clusters": pd.Series(["a", "b"], index=[1, 0])}, "another order"),

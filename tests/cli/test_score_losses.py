@@ -63,7 +63,7 @@ def test_every_format_gives_the_librarys_certificate_and_refuses_a_gap(cli, tmp_
     expected = pb.loss_bound(1 - table["x"], clusters=table["q"], method="betting", tried=3, two_sided=True, delta=0.1)
     assert pb.Certificate.from_dict(result.json) == expected
     assert "has no loss at" in cli("score", path, "--loss gap").refusal
-    assert "names no cluster in 1 row" in cli("score", path, "--loss x --cluster gap").refusal
+    assert "names no cluster at" in cli("score", path, "--loss x --cluster gap").refusal
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_every_format_gives_the_librarys_certificate_and_refuses_a_gap(cli, tmp_
         ("b,", "--loss x", "no loss at line 3. Score that row, or give it the worst loss, 1"),
         ("b,NA", "--credit x", "no credit at line 3. Score that row, or give it the worst credit, 0"),
         ("b,pass", "--credit x", "'pass' at line 3, which is no number"),
-        (",1", "--loss x --cluster q", "names no cluster in 1 row, first at line 3"),
+        (",1", "--loss x --cluster q", "names no cluster at line 3"),
         ("NA,1", "--correct x --cluster q", "If 'NA' is a cluster's name"),
         ("b,1", "--loss x --credit x", "one of --correct, --loss and --credit"),
         ("b,1", "--loss x --truth q", "one of --correct, --loss and --credit"),

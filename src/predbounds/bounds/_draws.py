@@ -66,23 +66,23 @@ def _cluster_index(clusters: Any, rows: int) -> np.ndarray:
         index = np.array([numbers.setdefault(name, len(numbers)) for name in names])
     except TypeError:
         raise ValueError("clusters must hold names, such as numbers, strings or tuples, and not lists.") from None
-
-    def place(number: int) -> str:
-        return f"position {(index == number).argmax()}"
-
-    for name, number in numbers.items():
-        for part in name if isinstance(name, tuple) else [name]:
-            if hasattr(part, "ndim") and not isinstance(part, np.generic):  # equal tensors are different keys
-                raise ValueError(f"clusters holds an array at {place(number)}. Turn each into a number with .item().")
-            if names_no_cluster(_text(part).strip()):
-                raise ValueError(
-                    f"clusters has no name at {place(number)}, which holds {part!r}, so it is unknown what that row "
-                    "was drawn with. Name its cluster: a row that was drawn alone needs a name of its own."
-                )
-    if len({isinstance(name, str) for name in numbers}) > 1:
-        raise ValueError("clusters mixes text with other names, so 7 and '7' would be two clusters. Use one type.")
-    refuse_lookalikes("clusters", list(numbers), place)
+    check_cluster_names("clusters", list(numbers), lambda number: f"position {(index == number).argmax()}")
     return index
+
+
+def check_cluster_names(subject: str, names: Sequence[Any], place: Callable[[int], str]) -> None:
+    """Refuse a gap. To make each such row a cluster might split one draw, and to pool them might merge several."""
+    for number, name in enumerate(names):
+        for part in name if isinstance(name, tuple) else [name]:
+            if names_no_cluster(word := _text(part).strip()):
+                rename = f" If {word!r} is a cluster's name, rename it." if word and isinstance(part, str) else ""
+                raise ValueError(
+                    f"{subject} names no cluster at {place(number)}. Fill it in: a row that was drawn alone needs a "
+                    f"name of its own.{rename}"
+                )
+    if len({isinstance(name, str) for name in names}) > 1:
+        raise ValueError(f"{subject} mixes text with other names, so 7 and '7' would be two clusters. Use one type.")
+    refuse_lookalikes(subject, names, place)
 
 
 def refuse_lookalikes(subject: str, names: Sequence[Any], place: Callable[[int], str]) -> None:

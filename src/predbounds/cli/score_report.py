@@ -1,15 +1,13 @@
 """What `score` prints and draws: one sentence, a table, JSON or a figure."""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from .._files import whole_file
+from .._words import confidence
+from ..bounds.certificate import Certificate, bounds_a_loss, printed_ends, quantity
+from ..scoring import Comparison
 from .output import aligned, print_json, print_lines, tell
-
-if TYPE_CHECKING:
-    from ..bounds.certificate import Certificate
-    from ..scoring import Comparison
 
 _NO_PAIRED_TESTS = (
     "There are no paired tests: McNemar's test is not valid for clusters or graded losses. Two intervals that do "
@@ -51,9 +49,6 @@ def _document(delta: float, results: dict[Any, Comparison]) -> dict[str, Any]:
 
 
 def _bounds_table(args: argparse.Namespace, named: list[tuple[Any, str, Certificate]]) -> list[str]:
-    from .._words import confidence
-    from ..bounds.certificate import bounds_a_loss, printed_ends, quantity
-
     first = named[0][2]
     if bounds_a_loss(first):
         counts = ["examples"] if args.cluster is None else ["rows", "clusters"]
@@ -94,7 +89,6 @@ def _comparisons(delta: float, results: dict[Any, Comparison]) -> list[str]:
 
 
 def _plot(args: argparse.Namespace, named: list[tuple[Any, str, Certificate]]) -> None:
-    from .._files import whole_file
     from ..plots.comparison import intervals
 
     several = len({model for _, model, _ in named}) > 1

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_tried
-from ..bounds.certificate import IID, Certificate, candidates_fixed
+from ..bounds.certificate import Certificate, candidates_fixed
+from ..bounds.losses import LOSS_FIXED, loss_bound
 from ..bounds.test_set import UNSEEN, test_set_bound
 from ..datasets.labels import as_column
 from ..validity.repeats import check_other_columns, refuse_repeated_examples
 from .examples import check_order, index_columns
-from .groups import BY_GROUP, Groups, groups_of
+from .groups import Groups, groups_of, sampling
 from .mistakes import marked_wrong, mistakes
 from .paired import PairedTest, paired_test
 
@@ -81,7 +82,7 @@ def score(
     check_order({"y_true": y_true, "y_pred": y_pred, "correct": correct, "ids": ids})
     wrong = _one_model(y_true, y_pred, correct)
     check_other_columns(index_columns(y_true, y_pred, correct), None)
-    (result,) = certify_mistakes(wrong, groups_of(), ids, delta, tried, two_sided).values()
+    (result,) = certify_groups(wrong, groups_of(), ids, delta, tried, two_sided).values()
     return result.certificates[None]
 
 
@@ -122,7 +123,7 @@ def score_by(
     columns = _columns(by).values() if hasattr(by, "columns") else [by]
     groups = groups_of(*(as_column(column, "by", len(wrong[None])) for column in columns))
     check_other_columns(index_columns(y_true, y_pred, correct), groups.index_of_row)
-    results = certify_mistakes(wrong, groups, ids, delta, tried, two_sided)
+    results = certify_groups(wrong, groups, ids, delta, tried, two_sided)
     return {group: result.certificates[None] for group, result in results.items()}
 
 
@@ -170,7 +171,7 @@ def compare(
     else:
         wrong = {name: marked_wrong(marks, str(name)) for name, marks in columns.items()}
     check_other_columns(index_columns(y_true, *columns.values()), None)
-    (result,) = certify_mistakes(wrong, groups_of(), ids, delta, tried, two_sided=True).values()
+    (result,) = certify_groups(wrong, groups_of(), ids, delta, tried, two_sided=True).values()
     return result
 
 
@@ -194,30 +195,41 @@ def _one_model(y_true: Any, y_pred: Any, correct: Any) -> dict[Any, np.ndarray]:
     return {None: mistakes(y_true, {"y_pred": y_pred})["y_pred"]}
 
 
-def certify_mistakes(
-    wrong: dict[Any, np.ndarray], groups: Groups, ids: Any, delta: float, tried: int, two_sided: bool
+def certify_groups(
+    losses: dict[Any, np.ndarray],
+    groups: Groups,
+    ids: Any,
+    delta: float,
+    tried: int,
+    two_sided: bool,
+    method: str = "exact",
+    clusters: np.ndarray | None = None,
 ) -> dict[Any, Comparison]:
-    """For each group, the models' certificates and their paired tests."""
-    m, *others = {len(rows) for rows in wrong.values()}
+    """For each group, the models' certificates. Only "exact", which is for independent marks, gives paired tests."""
+    m, *others = {len(rows) for rows in losses.values()}
     if others:
         raise ValueError("The models have different numbers of marks. Compare them on the same examples.")
     if ids is not None:
-        refuse_repeated_examples(as_column(ids, "ids", m), groups.index_of_row)
+        refuse_repeated_examples(as_column(ids, "ids", m), groups.index_of_row, clusters)
 
-    candidates = check_tried(tried) * len(wrong)
+    candidates = check_tried(tried) * len(losses)
     shares, pairs = candidates * len(groups.rows), math.comb(candidates, 2) * len(groups.rows)
-    sampling = (IID,) if groups.index_of_row is None else BY_GROUP
-    assumptions = (*sampling, UNSEEN, *candidates_fixed(candidates))
+    fixed = (UNSEEN,) if method == "exact" else (UNSEEN, LOSS_FIXED)
+    assumptions = (*sampling(groups, clusters), *fixed, *candidates_fixed(candidates))
 
-    def certificate(rows: np.ndarray) -> Certificate:
-        bound = test_set_bound(int(rows.sum()), len(rows), delta=delta, tried=shares, two_sided=two_sided)
+    def certificate(loss: np.ndarray, units: np.ndarray | None) -> Certificate:
+        if method == "exact":
+            bound = test_set_bound(int(loss.sum()), len(loss), delta=delta, tried=shares, two_sided=two_sided)
+        else:
+            bound = loss_bound(loss, clusters=units, delta=delta, tried=shares, two_sided=two_sided, method=method)
         return replace(bound, assumptions=assumptions)
 
     results = {}
     for group, rows in groups.rows.items():
-        part = {model: all_rows[rows] for model, all_rows in wrong.items()}
-        results[group] = Comparison(
-            {model: certificate(part[model]) for model in part},
-            tuple(paired_test(part, first, second, delta, pairs) for first, second in combinations(part, 2)),
+        part, units = (
+            {model: loss[rows] for model, loss in losses.items()},
+            None if clusters is None else clusters[rows],
         )
+        tests = (paired_test(part, *pair, delta, pairs) for pair in combinations(part, 2) if method == "exact")
+        results[group] = Comparison({model: certificate(part[model], units) for model in part}, tuple(tests))
     return results

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._gaps import names_no_cluster
-from .._words import counted
-from ..bounds._draws import refuse_lookalikes
+from ..bounds._draws import check_cluster_names
+from ..bounds.certificate import IID
+from ..bounds.losses import DRAWN_WHOLE, IID_CLUSTERS
 from ..datasets.labels import labelled
 from ..reading import cells
 from ..reading.cells import where
@@ -18,7 +18,7 @@ IID_IN_GROUP = "The group's examples are independent draws from what the classif
 GROUPING_FIXED = "The rule that forms the groups was fixed before any score was seen."
 # If a draw can be in several groups, the number of groups seen may depend on the errors, and cannot share out δ.
 GROUPS_COMPLETE = "Either no {} can be in two groups, or every group that can occur has rows here."
-BY_GROUP = (IID_IN_GROUP, GROUPS_COMPLETE.format("example"), GROUPING_FIXED)
+CLUSTERS_IN_GROUP = "A group's bound is on a new cluster that has rows in that group, and counts only those rows."
 
 
 class Groups(NamedTuple):
@@ -55,20 +55,18 @@ def groups_of(*by: pd.Series) -> Groups:
     return Groups(index, groups)
 
 
-def clusters_of(column: pd.Series, groups: Groups) -> np.ndarray:
-    """Each row's cluster, counted from 0. Groups are bounded apart, so a cluster in two groups counts as two.
+def sampling(groups: Groups, clusters: np.ndarray | None) -> tuple[str, ...]:
+    """What is assumed of how the rows were drawn."""
+    if groups.index_of_row is None:
+        return (IID,) if clusters is None else (IID_CLUSTERS, DRAWN_WHOLE)
+    if clusters is None:
+        return IID_IN_GROUP, GROUPS_COMPLETE.format("example"), GROUPING_FIXED
+    return IID_CLUSTERS, DRAWN_WHOLE, CLUSTERS_IN_GROUP, GROUPS_COMPLETE.format("cluster"), GROUPING_FIXED
 
-    A gap is refused. To make each such row a cluster might split one draw, and to pool them might merge several.
-    """
+
+def clusters_of(column: pd.Series, groups: Groups) -> np.ndarray:
+    """Each row's cluster, counted from 0. Groups are bounded apart, so a cluster in two groups counts as two."""
     refuse_pooled_folds(column, groups.index_of_row)
     index, names = labelled(column, codes=None)[:2]
-    blank = np.array([names_no_cluster(name) for name in names])[index]
-    if blank.any():
-        word = names[index[blank.argmax()]]
-        raise ValueError(
-            f"{column.name!r} names no cluster in {counted(blank.sum(), 'row')}, first at "
-            f"{where(column, blank.argmax())}. Fill them in: a row that was drawn alone needs a name of its own."
-            + (f" If {word!r} is a cluster's name, rename it." if word else "")
-        )
-    refuse_lookalikes(repr(column.name), names, lambda i: where(column, (index == i).argmax()))
+    check_cluster_names(repr(column.name), names, lambda i: where(column, (index == i).argmax()))
     return index if groups.index_of_row is None else pd.factorize(groups.index_of_row * len(names) + index)[0]

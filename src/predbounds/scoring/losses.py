@@ -1,26 +1,18 @@
-"""The bound on the expected loss, for columns of losses or of credit, and for rows that come in clusters."""
+"""Columns of losses or of partial credit, as people save them."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._checks import Floats, check_tried
+from .._checks import Floats
 from .._words import counted
-from ..bounds.certificate import IID, candidates_fixed
-from ..bounds.losses import DRAWN_WHOLE, IID_CLUSTERS, LOSS_FIXED, loss_bound
-from ..bounds.test_set import UNSEEN
-from ..datasets.labels import loosely, where
+from ..datasets.labels import loosely
 from ..reading import cells
+from ..reading.cells import where
 from ..validity.marks import refuse_upside_down
-from ..validity.repeats import refuse_repeated_examples
-from .certificates import Comparison
-from .groups import BY_GROUP, GROUPING_FIXED, GROUPS_COMPLETE, Groups
 from .mistakes import RIGHT, WRONG, YES_OR_NO
-
-CLUSTERS_IN_GROUP = "A group's bound is on a new cluster that has rows in that group, and counts only those rows."
 
 
 def read_losses(column: pd.Series, *, credit: bool) -> Floats:
@@ -57,36 +49,3 @@ def _fraction(cell: Any) -> float:
         return float(meaning in RIGHT)
     value = cells.number(word.removesuffix("%"))
     return math.nan if value is None else value / (100 if word.endswith("%") else 1)
-
-
-def certify_losses(
-    losses: dict[Any, np.ndarray],
-    groups: Groups,
-    clusters: np.ndarray | None,
-    ids: pd.Series | None,
-    *,
-    delta: float,
-    tried: int,
-    two_sided: bool,
-    method: str,
-) -> dict[Any, Comparison]:
-    """For each group, the models' certificates. McNemar's test needs independent marks, so there are no pairs."""
-    if ids is not None:
-        refuse_repeated_examples(ids, groups.index_of_row, clusters)
-    candidates = check_tried(tried) * len(losses)
-    sampling: tuple[str, ...] = (IID,) if clusters is None else (IID_CLUSTERS, DRAWN_WHOLE)
-    if groups.index_of_row is not None:
-        by_cluster = (*sampling, CLUSTERS_IN_GROUP, GROUPS_COMPLETE.format("cluster"), GROUPING_FIXED)
-        sampling = BY_GROUP if clusters is None else by_cluster
-    assumptions = (*sampling, UNSEEN, LOSS_FIXED, *candidates_fixed(candidates))
-    shares = candidates * len(groups.rows)
-
-    results = {}
-    for group, rows in groups.rows.items():
-        units = None if clusters is None else clusters[rows]
-        bounds = {
-            model: loss_bound(loss[rows], clusters=units, delta=delta, tried=shares, two_sided=two_sided, method=method)
-            for model, loss in losses.items()
-        }
-        results[group] = Comparison({model: replace(c, assumptions=assumptions) for model, c in bounds.items()}, ())
-    return results

@@ -13,14 +13,13 @@ from ..datasets.labels import (
     as_column,
     check_classes,
     fractional_share,
-    label,
     labelled,
     loosely,
     matches,
     true_labels,
-    where,
 )
 from ..reading import cells
+from ..reading.cells import where
 from ..validity.marks import refuse_gap_labels, refuse_upside_down
 
 RIGHT = (1, "true", "t", "yes", "y", "correct", "c", "right", "pass", "passed")
@@ -33,8 +32,8 @@ def mistakes(y_true: Any, predictions: Mapping[Any, Any]) -> dict[Any, np.ndarra
     column = as_column(y_true, "y_true")
     truth = true_labels(column)
     check_classes(column, truth)
-    if any(len({label(cell, codes=True) for cell in found}) > 1 for found in truth.spellings):
-        note(f'{column.name!r} has a number with and without its ".0". They count as one label.')
+    if alike := next((found for found in truth.spellings if len(found) > 1), None):
+        note(f"{column.name!r} holds both {alike[0]!r:.60} and {alike[1]!r:.60}, which count as one label.")
     wrong = {}
     for model, y_pred in predictions.items():
         wrong[model] = _differences(truth, as_column(y_pred, str(model), len(column)))

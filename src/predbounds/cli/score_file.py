@@ -1,0 +1,98 @@
+"""What `score` does with its file: finds the columns, bounds them, and says what it counted."""
+
+import argparse
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._words import counted
+from ..datasets.labels import label, true_labels
+from ..reading.names import find_column
+from ..reading.reader import read_cells
+from ..scoring.baseline import baseline_note
+from ..scoring.certificates import Comparison, certify_groups
+from ..scoring.groups import Groups, clusters_of, groups_of
+from ..scoring.losses import read_losses
+from ..scoring.mistakes import holds_results, marked_wrong, mistakes
+from ..validity.repeats import check_other_columns
+from . import options
+from .output import tell
+
+_MOST_NOTES = 3  # of one kind
+
+
+def read(args: argparse.Namespace) -> pd.DataFrame:
+    """Every column, since any may show that examples repeat. Labels keep their spelling."""
+    marks = args.predicted or args.correct or []
+    labels = [name for name in (args.truth, *marks, *args.by, args.cluster) if name is not None]
+    others = [name for name in (*(args.loss or args.credit or []), args.id) if name is not None]
+    is_result = None if args.truth or args.id or args.by or args.cluster else holds_results
+    return read_cells(args.file, labels + others, labels, is_result=is_result, **options.reader_options(args)).table
+
+
+def bounds(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Comparison]:
+    flags = args.truth, args.id, args.cluster
+    truth, ids, cluster = (None if name is None else find_column(table, name) for name in flags)
+    by = [*dict.fromkeys(find_column(table, name) for name in args.by)]
+    graded = args.loss or args.credit
+    models = [find_column(table, name) for name in args.predicted or args.correct or graded]
+    if len({truth, *models}) <= len(models):
+        raise ValueError("The same column is named twice. The truth and each model need a column of their own.")
+    if cluster is not None and cluster in (truth, *by, *models):
+        raise ValueError(f"{cluster!r} is named twice. --cluster takes the unit that was drawn, such as a question.")
+
+    if graded:
+        losses = {model: read_losses(table[model], credit=args.loss is None) for model in models}
+    elif truth is None:
+        losses = {model: marked_wrong(table[model], model) for model in models}
+    else:
+        losses = mistakes(table[truth], {model: table[model] for model in models})
+    groups = groups_of(*(table[name] for name in by))
+    clusters = None if cluster is None else clusters_of(table[cluster], groups)
+    method = (args.method or "kl") if graded or clusters is not None else "exact"
+    two_sided = args.two_sided or len(models) > 1
+    results = certify_groups(losses, groups, table.get(ids), args.delta, args.tried, two_sided, method, clusters)
+
+    others = table.columns.difference([truth, ids, *by, cluster, *models], sort=False)
+    check_other_columns(table[others], groups.index_of_row, clusters, table.get(truth))
+    _tallies(table, losses, clusters)
+    if truth is not None:
+        _baselines(table[truth], results, groups, clusters)
+    return results
+
+
+def _tallies(table: pd.DataFrame, losses: dict[str, np.ndarray], clusters: np.ndarray | None) -> None:
+    """Say what was counted. A model's losses are True and False if it was marked right or wrong."""
+
+    def tally(model: str) -> str:
+        if losses[model].dtype != bool:
+            return f"{model!r} gives a mean loss of {losses[model].mean():.4g} a row"
+        blanks = sum(n for cell, n in table[model].value_counts(dropna=False).items() if not label(cell))
+        return f"{model!r} has {counted(losses[model].sum(), 'error')} and {counted(blanks, 'blank')}"
+
+    tell("note", f"Read {counted(len(table), 'row')}: {'; '.join(map(tally, losses))}.")
+    if clusters is not None and np.ptp(sizes := np.bincount(clusters)):
+        tell(
+            "note",
+            f"The clusters have {sizes.min():,} to {sizes.max():,} rows, and each counts once. So the bound is on a "
+            "new cluster's mean loss, and a new row's expected loss may be higher.",
+        )
+
+
+def _baselines(column: pd.Series, results: dict[Any, Comparison], groups: Groups, clusters: np.ndarray | None) -> None:
+    """Compare each group's bounds with a guess of that group's commonest class."""
+    truth, found = true_labels(column), []
+    for group, rows in groups.rows.items():
+        classes = truth.index_of_row[rows]
+        if group is not None and classes.min() == classes.max():
+            continue  # grouped by class, for each class's error: a guess that knows the group knows the answer
+        bounds = {f"the bound for {model!r}": c.upper for model, c in results[group].certificates.items()}
+        if note := baseline_note(
+            truth._replace(index_of_row=classes), bounds, None if clusters is None else clusters[rows]
+        ):
+            found.append(note if group is None else f"In {group}: {note}")
+    for note in found[:_MOST_NOTES]:
+        tell("note", note)
+    if found[_MOST_NOTES:]:
+        tell("note", f"Guessing also does as well as a bound in {counted(len(found) - _MOST_NOTES, 'other group')}.")

@@ -51,9 +51,9 @@ def _one_job(work: Callable[..., Any], number: int, job: Any, signs: tuple[str, 
     with _thread_pools().limit(limits=1), trust(*signs):
         # Threads share the warning filters, so a job in a pool of threads (Dask's too) must leave them alone.
         if threading.current_thread() is not threading.main_thread():
-            context = copy_context()
-            context.run(outbox.set, [])
-            return number, Outcome(context.run(work, *job), context.run(outbox.get) or [])
+            context, outcome = copy_context(), Outcome(None, [])
+            context.run(outbox.set, outcome.warned)
+            return number, outcome._replace(result=context.run(work, *job))
         with warnings.catch_warnings(record=True, action="always", category=ValidityWarning) as caught:
             return number, Outcome(work(*job), [(w.category, str(w.message)) for w in caught])
 

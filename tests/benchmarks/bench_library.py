@@ -19,7 +19,8 @@ from statsmodels.stats.proportion import proportion_confint
 from threadpoolctl import threadpool_limits
 
 import predbounds as pb
-from predbounds.learners.margins.kernels import Kernel, Weights
+from predbounds.learners.kernels import Kernel
+from predbounds.learners.margins.space import Space, Weights
 
 CENSUS = """
 import resource, sys, predbounds as pb
@@ -101,7 +102,7 @@ def margins(name):
     svc = SVC(gamma=1 / X.shape[1]).fit(X, y)
 
     def bound():
-        points = Kernel("rbf", svc.gamma, 3, X[:50]).embed(X)
+        points = Space(Kernel("rbf", svc.gamma), X[:50]).embed(X)
         support, alpha = points[svc.support_], svc.dual_coef_[0]
         w = Weights(support, alpha, svc.intercept_[0] + alpha @ support.toward_centre)
         pb.margin_bound(y * w.scores(points) / points.lengths / np.sqrt(w.dot(w)))

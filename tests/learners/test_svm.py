@@ -1,32 +1,47 @@
 import math
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.stats import norm
 from sklearn.datasets import make_classification
+from sklearn.metrics import pairwise_kernels
 from sklearn.svm import SVC
 
 import predbounds as pb
-from predbounds.learners.margins.kernels import Kernel, Weights
+from predbounds.learners.kernels import Kernel
 from predbounds.learners.margins.posterior import fit_svm
+from predbounds.learners.margins.space import Space, Weights
 
 X, Y = make_classification(240, 3, n_informative=2, n_redundant=0, weights=[0.7], shift=3, random_state=0)
 
 
+@pytest.mark.parametrize("name", ["linear", "poly", "rbf"])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix, sparse.csr_array])
+def test_each_kernel_against_scikit_learn_over_several_blocks(name, form):
+    rng = np.random.default_rng(0)
+    A, B, weights = rng.normal(size=(700, 3)), rng.normal(size=(500, 3)), rng.normal(size=500)
+    theirs = partial(pairwise_kernels, metric=name, filter_params=True, gamma=0.3, degree=2, coef0=0.5)
+    kernel = Kernel(name, 0.3, 2, 0.5)
+    assert kernel.times(form(A), form(B), weights) == pytest.approx(theirs(A, B) @ weights)
+    assert kernel.diagonal(form(A)) == pytest.approx(theirs(A).diagonal())
+
+
 def test_the_intercept_is_folded_in():
-    kernel = Kernel("linear", 1, 1, np.zeros((1, 1)))
-    kernel.beta = 1
-    w, points = Weights(kernel.embed(np.ones((1, 1))), np.ones(1), -2), kernel.embed(np.array([[1.0], [3.0]]))
+    space = Space(Kernel("linear", 1), np.zeros((1, 1)))
+    space.beta = 1
+    w, points = Weights(space.embed(np.ones((1, 1))), np.ones(1), -2), space.embed(np.array([[1.0], [3.0]]))
     margins = [-1, 1] * w.scores(points) / (math.sqrt(w.dot(w)) * points.lengths)
     assert margins == pytest.approx([0.3162278, 0.1414214])
 
 
 @pytest.mark.parametrize("name", ["linear", "poly", "rbf"])
 def test_centring_leaves_scikit_learns_svm_unchanged(name):
-    points = Kernel(name, 0.3, 2, X[:20]).embed(X)
+    points = Space(Kernel(name, 0.3, 2), X[:20]).embed(X)
     ratio = fit_svm(points, 2.0 * Y - 1, 1).scores(points) / SVC(kernel=name, gamma=0.3, degree=2, coef0=1).fit(
         X, Y
     ).decision_function(X)
@@ -129,7 +144,7 @@ def test_constant_features_and_one_class_set_aside(prior):
 
 def test_margins_need_no_square_matrix():
     rows = np.random.default_rng(0).normal(size=(4000, 2))
-    points = Kernel("rbf", 1, 3, rows[:10]).embed(rows)
+    points = Space(Kernel("rbf", 1), rows[:10]).embed(rows)
     tracemalloc.start()
     Weights(points, np.ones(4000), 0).scores(points)
     peak = tracemalloc.get_traced_memory()[1]

@@ -81,7 +81,7 @@ def test_columns_go_by_name_and_labels_by_the_one_rule():
         (SVC(), "gamma='scale'.*gamma='auto'"),
         (SVC(kernel="poly"), "gamma='scale'"),
         (SVC(kernel="sigmoid", gamma=1), "not positive semidefinite"),
-        (SVC(kernel="poly", gamma=1, coef0=-1), "coef0 < 0 is not positive"),
+        (SVC(kernel="poly", gamma=1, coef0=-1), "coef0 = -1 is not positive"),
         (SVC(kernel=lambda A, B: A @ B.T), "cannot be checked"),
         (make_pipeline(StandardScaler(), SVC(gamma=1)), "pipeline.*MarginSVC"),
         (GridSearchCV(SVC(), {"gamma": [1, 2]}, cv=2), "tried=N"),

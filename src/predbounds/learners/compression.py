@@ -3,7 +3,7 @@
 Langford (2005), Theorem 6.1 and Figure 13.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -35,6 +35,7 @@ class _Machine(NamedTuple):
         return self.svc.predict(self.features(self.features.schema.encode(frame)))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class CompressionSVC(BinaryClassifier):
     """A two-class SVM rebuilt from its support vectors alone, with the sample compression bound.
 
@@ -61,26 +62,13 @@ class CompressionSVC(BinaryClassifier):
     13 rows kept: at most 0.13
     """
 
-    support_: np.ndarray
-
-    def __init__(
-        self,
-        *,
-        kernel: str = "rbf",
-        C: Grid = None,
-        gamma: Grid = None,
-        delta: float = 0.05,
-        tried: int = 1,
-        schema: Schema | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.gamma = gamma
-        self.delta = delta
-        self.tried = tried
-        self.schema = schema
-        self.random_state = random_state
+    kernel: str = "rbf"
+    C: Grid = None
+    gamma: Grid = None
+    delta: float = 0.05
+    tried: int = 1
+    schema: Schema | None = None
+    random_state: Seed = None
 
     def _fit(self, X: Any, y: Any) -> Certificate:
         """For each setting find the support vectors and rebuild from them. Keep the smallest bound."""

@@ -3,7 +3,7 @@
 It is an instance of Langford (2005), Theorem 5.1.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ _AMPLITUDES = (3, 30)
 _TRAINING_ROWS = 1000  # fitting costs their cube. The bound still counts every row.
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SeegerGPC(GaussianPosteriorClassifier):
     """A two-class Gaussian process classifier (Laplace's approximation) that certifies itself.
 
@@ -52,25 +53,12 @@ class SeegerGPC(GaussianPosteriorClassifier):
     6 kernels paid for: at most 0.17
     """
 
-    gpc_: GaussianProcessClassifier
-    set_aside_: np.ndarray
-
-    def __init__(
-        self,
-        *,
-        kernel: Kernel | None = None,
-        method: str = "maurer",
-        delta: float = 0.05,
-        tried: int = 1,
-        schema: Schema | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.kernel = kernel
-        self.method = method
-        self.delta = delta
-        self.tried = tried
-        self.schema = schema
-        self.random_state = random_state
+    kernel: Kernel | None = None
+    method: str = "maurer"
+    delta: float = 0.05
+    tried: int = 1
+    schema: Schema | None = None
+    random_state: Seed = None
 
     def _fit(self, X: Any, y: Any) -> Certificate:
         """Fit a posterior under each kernel, and keep the one with the smallest bound."""

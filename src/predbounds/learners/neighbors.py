@@ -3,7 +3,7 @@
 Langford (2005) names the bound in Section 3.1.3.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,10 @@ from ..bounds.validation import nearest_neighbor_bound
 from ..datasets.schema import Schema
 from ..protocols.inputs import Seed
 from .binary import BinaryClassifier
+from .kernels import in_blocks
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NearestNeighborClassifier(BinaryClassifier):
     """A two-class vote of the nearest rows, with a leave-one-out certificate.
 
@@ -45,20 +47,11 @@ class NearestNeighborClassifier(BinaryClassifier):
     0.006 left out, at most 0.271
     """
 
-    def __init__(
-        self,
-        *,
-        neighbors: int = 1,
-        delta: float = 0.05,
-        tried: int = 1,
-        schema: Schema | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.neighbors = neighbors
-        self.delta = delta
-        self.tried = tried
-        self.schema = schema
-        self.random_state = random_state
+    neighbors: int = 1
+    delta: float = 0.05
+    tried: int = 1
+    schema: Schema | None = None
+    random_state: Seed = None
 
     def _draws_rows(self) -> bool:
         return True
@@ -90,22 +83,24 @@ class NearestNeighborClassifier(BinaryClassifier):
 
     def _vote(self, queries: Floats, leave_out: bool = False) -> Floats:
         listed = np.array(self.schema.sizes if self.schema else [0] * queries.shape[1]) > 0
-        votes, step = np.zeros(len(queries)), max(2**20 // len(self._rows), 1)
-        for start in range(0, len(queries), step):
-            block = queries[start : start + step]
-            distance = np.zeros((len(block), len(self._rows)))
+        listed_rows, numeric_rows = self._rows[:, listed], self._rows[:, ~listed]
+
+        def vote(positions: np.ndarray) -> Floats:
+            block, each = queries[positions], np.arange(len(positions))
+            votes, distance = np.zeros(len(block)), np.zeros((len(block), len(self._rows)))
             if listed.any():
-                distance += np.rint(cdist(block[:, listed], self._rows[:, listed], "hamming") * listed.sum())
+                distance += np.rint(cdist(block[:, listed], listed_rows, "hamming") * listed.sum())
             if not listed.all():
-                distance += cdist(block[:, ~listed], self._rows[:, ~listed], "sqeuclidean").clip(max=1e300)
-            each = np.arange(len(block))
+                distance += cdist(block[:, ~listed], numeric_rows, "sqeuclidean").clip(max=1e300)
             if leave_out:  # by position, not by distance 0: a row's duplicates stay in
-                distance[each, start + each] = np.inf
+                distance[each, positions] = np.inf
             for _ in range(int(self.neighbors)):
                 nearest = distance.argmin(axis=1)
-                votes[start + each] += self._signs[nearest]
+                votes += self._signs[nearest]
                 distance[each, nearest] = np.inf
-        return np.sign(votes)
+            return np.sign(votes)
+
+        return in_blocks(vote, np.arange(len(queries)), len(self._rows))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,20 +1,21 @@
 """The SVM that PickToLearnClassifier wraps by default: any number of classes, and values that no list names."""
 
 import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from .._checks import Floats
 from ..datasets.schema import NUMERIC, Schema
 from ..reading import cells
 from .features import Features, mean_squared_distance
-
-_BLOCK = 2**19  # numbers held at once while predicting
+from .kernels import Kernel, in_blocks
 
 
 class Encoder:
@@ -70,13 +71,13 @@ class _Indicators:
         return np.column_stack([X[:, : self.first], known, np.sqrt(self.tagged - known.sum(axis=1))])
 
 
+@dataclass(eq=False, repr=False)
 class TableSVM(ClassifierMixin, BaseEstimator):
     """scikit-learn's Gaussian SVC on an Encoder's rows. It predicts by matrix products, which are many times faster."""
 
-    def __init__(self, C: float = 1.0, gamma: float = 1.0, tagged: int = 0) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.tagged = tagged
+    C: float = 1.0
+    gamma: float = 1.0
+    tagged: int = 0
 
     def fit(self, X: Floats, y: np.ndarray) -> Self:
         self.indicators_ = _Indicators(X, self.tagged)
@@ -84,21 +85,21 @@ class TableSVM(ClassifierMixin, BaseEstimator):
         svc = SVC(kernel="precomputed", C=self.C, max_iter=100 * len(y) + 10**5, random_state=0)
         vectors = self.indicators_(X)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the bound needs no convergence
-            self.svc_ = svc.fit(rbf_kernel(vectors, gamma=self.gamma), labels)
+            self.svc_ = svc.fit(Kernel("rbf", self.gamma).against(vectors)(vectors), labels)
         self.support_ = vectors[svc.support_]
         return self
 
     def decision_function(self, X: Floats) -> Floats:
         """For each class, the least of its margins against the others."""
-        step = max(_BLOCK // (sum(self.support_.shape) + len(self.classes_) ** 2), 1)
-        return np.concatenate([self._least_margins(X[i : i + step]) for i in range(0, len(X), step)])
+        margins = partial(self._least_margins, Kernel("rbf", self.gamma).against(self.support_))
+        return in_blocks(margins, X, sum(self.support_.shape) + len(self.classes_) ** 2)
 
     def predict(self, X: Floats) -> np.ndarray:
         return self.classes_[self.decision_function(X).argmax(axis=1)]
 
-    def _least_margins(self, X: Floats) -> Floats:
+    def _least_margins(self, against_support: Callable[[Floats], Floats], X: Floats) -> Floats:
         svc, K = self.svc_, len(self.classes_)
-        kernel, cuts = rbf_kernel(self.support_, self.indicators_(X), self.gamma), np.cumsum(svc.n_support_)[:-1]
+        kernel, cuts = against_support(self.indicators_(X)).T, np.cumsum(svc.n_support_)[:-1]
         # SVC has a machine for each pair of classes. pull[i, j] is what class i's support vectors add to pair (i, j).
         pull, (i, j) = np.zeros((K, K, len(X))), np.triu_indices(K, 1)
         for c, (weights, rows) in enumerate(zip(np.hsplit(svc.dual_coef_, cuts), np.vsplit(kernel, cuts), strict=True)):

@@ -5,6 +5,7 @@ The kernel form of Corollary 5.4 is on page 297 of Langford (2005).
 
 import math
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,13 @@ import pandas as pd
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
-from sklearn.utils import gen_batches
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._checks import Floats, check_number
 from ..._words import some
 from ...datasets.labels import read_labels, wrong_rows
 from ...validity.rows import check_rows
-from .kernels import BLOCK
+from ..kernels import Kernel, in_blocks, squared_lengths
 
 _FARTHEST = 1e4  # gamma·‖x‖², past which ‖a‖² − 2a·b + ‖b‖² keeps too few digits of a distance
 
@@ -62,13 +61,14 @@ def svm_margins(svc: SVC, X: Any, y: Any, *, beta: float = 1.0) -> Floats:
 
     support, alpha, b = svc.support_vectors_, _dense(svc.dual_coef_)[0], float(svc.intercept_[0])
     gamma = 1 / svc.n_features_in_ if isinstance(svc.gamma, str) else svc.gamma
-    own, supports_own = (_self_kernel(svc, gamma, rows) for rows in (X, support))
-    reach = gamma * max(row_norms(rows, squared=True).max() for rows in (X, support)) if svc.kernel == "rbf" else 0
+    kernel = Kernel(svc.kernel, gamma, svc.degree, svc.coef0)
+    own, supports_own = kernel.diagonal(X), kernel.diagonal(support)
+    reach = gamma * max(squared_lengths(rows).max() for rows in (X, support)) if svc.kernel == "rbf" else 0
     terms = float(np.abs(alpha) @ np.sqrt(supports_own))  # the size of what cancels in Σαᵢφ(xᵢ)
     if reach > _FARTHEST:  # libsvm is slower, but subtracts before it squares
         scores, on_support, reach = _decide(svc, X) - b, _decide(svc, support) - b, 0
     else:
-        scores, on_support = (_kernel_times(svc, gamma, rows, alpha) for rows in (X, support))
+        scores, on_support = kernel.times(X, support, alpha), kernel.times(support, support, alpha)
         if (np.abs(_decide(svc, X[:4]) - b - scores[:4]) > 1e-9 * (terms * np.sqrt(own[:4]) + abs(b))).any():
             raise ValueError("svc does not predict as its settings say. If they changed after fit, fit it again.")
     # αᵀKα is rounded up and never clipped: too short a w would widen every margin.
@@ -104,8 +104,8 @@ def _check_covered(svc: Any) -> None:
         )
     if svc.kernel == "sigmoid" or (svc.kernel == "poly" and svc.coef0 < 0):
         raise ValueError(
-            f"The {svc.kernel} kernel{' with coef0 < 0' * (svc.kernel == 'poly')} is not positive semidefinite, so the "
-            "margin bound does not cover it. Use 'linear', 'rbf', or 'poly' with coef0 >= 0."
+            f"The {svc.kernel} kernel with coef0 = {svc.coef0} is not positive semidefinite, so the margin bound does "
+            "not cover it. Use 'linear', 'rbf', or 'poly' with coef0 >= 0."
         )
     if svc.kernel not in ("linear", "rbf", "poly"):
         raise ValueError(
@@ -131,43 +131,13 @@ def _signs(svc: SVC, y: Any, m: int) -> Floats:
     return np.where(second, 1.0, -1.0)
 
 
-def _self_kernel(svc: SVC, gamma: float, rows: Any) -> Floats:
-    """k(x, x) for each row."""
-    if svc.kernel == "rbf":
-        return np.ones(rows.shape[0])
-    squares = row_norms(rows, squared=True)
-    return squares if svc.kernel == "linear" else (gamma * squares + svc.coef0) ** svc.degree
-
-
-def _kernel_times(svc: SVC, gamma: float, rows: Any, alpha: Floats) -> Floats:
-    """Σαᵢk(xᵢ, x) for each row, a block at a time: `decision_function`, less b, in a fraction of its time."""
-    support = svc.support_vectors_
-    if svc.kernel == "linear":
-        return rows @ (support.T @ alpha)
-    columns = gamma * (support.T.tocsr() if sparse.issparse(support) else support.T)
-    halves, supports_halves = (gamma / 2 * row_norms(part, squared=True) for part in (rows, support))
-    sums = []
-    for block in gen_batches(rows.shape[0], max(BLOCK // len(alpha), 16)):
-        K = safe_sparse_dot(rows[block], columns, dense_output=True)
-        if svc.kernel == "rbf":
-            K -= halves[block, None]
-            K -= supports_halves
-            K *= 2
-            sums.append(np.exp(K.clip(-700, 0, out=K), out=K) @ alpha)
-        else:
-            sums.append((K + svc.coef0) ** svc.degree @ alpha)
-    return np.concatenate(sums)
-
-
 def _decide(svc: SVC, rows: Any) -> Floats:
     """`decision_function`, on rows in the form that the SVC was fitted on."""
     names = getattr(svc, "feature_names_in_", None)
     if names is None and sparse.issparse(svc.support_vectors_):
         return svc.decision_function(rows)
-    blocks = (_dense(rows[block]) for block in gen_batches(rows.shape[0], max(BLOCK // rows.shape[1], 16)))
-    return np.concatenate(
-        [svc.decision_function(x if names is None else pd.DataFrame(x, columns=names)) for x in blocks]
-    )
+    form = np.asarray if names is None else partial(pd.DataFrame, columns=names)
+    return in_blocks(lambda block: svc.decision_function(form(_dense(block))), rows, rows.shape[1])
 
 
 def _dense(matrix: Any) -> Floats:

@@ -18,7 +18,7 @@ from sklearn.svm import SVC
 from ..._checks import Floats
 from ...bounds.margin import best_mu, gaussian_kl, stochastic_error
 from ...bounds.pac_bayes import kl_budget, relaxed_upper
-from .kernels import Points, Weights
+from .space import Points, Weights
 
 _LANDMARKS = 1000  # refinement moves w within the span of at most this many rows
 _JITTER = 1e-6  # keeps the landmarks' weights moderate when their Gram matrix is near singular
@@ -26,19 +26,11 @@ _JITTER = 1e-6  # keeps the landmarks' weights moderate when their Gram matrix i
 
 def fit_svm(points: Points, y: Floats, C: float) -> Weights:
     """The direction of scikit-learn's SVC on these rows, as a unit vector."""
-    kernel = points.kernel
-    constant = Weights(points[:0], np.zeros(0), kernel.beta * (1 if y.sum() >= 0 else -1))
+    constant = Weights(points[:0], np.zeros(0), points.space.beta * (1 if y.sum() >= 0 else -1))
     if abs(y.sum()) == len(y):  # one class only. The draw is not retried, so go on with a constant.
         return constant
-    svc = SVC(
-        C=C,
-        kernel=kernel.name,
-        gamma=kernel.gamma,
-        degree=kernel.degree,
-        coef0=1,
-        max_iter=200 * len(y) + 10**4,
-        random_state=0,
-    )
+    name, gamma, degree, coef0 = points.space.kernel
+    svc = SVC(C=C, kernel=name, gamma=gamma, degree=degree, coef0=coef0, max_iter=200 * len(y) + 10**4, random_state=0)
     fit_quietly(svc, points.X, y)
     support, alpha = points[svc.support_], svc.dual_coef_[0]
     w = Weights(support, alpha, float(svc.intercept_[0] + alpha @ support.toward_centre))  # Σα = 0
@@ -97,8 +89,8 @@ class Refiner:
 
     def __init__(self, rows: CountedRows, direction: Weights, rng: np.random.Generator) -> None:
         self.rows, self.direction = rows, direction
-        points, kernel = rows.points, rows.points.kernel
-        self.scale = math.sqrt(kernel.spread)
+        points, space = rows.points, rows.points.space
+        self.scale = math.sqrt(space.spread)
         # The rows nearest the boundary are the ones that can still change sides.
         margins = rows.margins(direction)
         order = np.argsort(np.abs(margins) * rng.exponential(size=len(margins)), kind="stable")
@@ -107,9 +99,9 @@ class Refiner:
         # The basis: the landmarks, then the intercept, then the direction, each of length about 1.
         n = len(self.landmarks)
         gram = np.eye(n + 2)
-        gram[:n, :n] = self.landmarks.gram(self.landmarks) / kernel.spread
+        gram[:n, :n] = self.landmarks.gram(self.landmarks) / space.spread
         gram[-1, :n] = gram[:n, -1] = (direction.scores(self.landmarks) - direction.b) / self.scale
-        gram[-1, -2] = gram[-2, -1] = direction.b / kernel.beta
+        gram[-1, -2] = gram[-2, -1] = direction.b / space.beta
         self.root = cholesky(gram + _JITTER * np.diag(1 + np.diag(gram)), lower=True)
 
         # In orthonormal coordinates v, the margins gain Z·v and KL is ‖v‖²/2. Single precision will
@@ -120,7 +112,7 @@ class Refiner:
             signed = rows.y[block] / points.lengths[block]
             basis = np.c_[
                 points[block].gram(self.landmarks) * (signed / self.scale)[:, None],
-                kernel.beta * signed,
+                space.beta * signed,
                 margins[block],
             ]
             self.Z[block] = solve_triangular(self.root, basis.T, lower=True, check_finite=False).T
@@ -146,8 +138,7 @@ class Refiner:
             options={"maxiter": 60, "maxfun": 90, "ftol": 1e-5},
         )
         weights = solve_triangular(self.root, found.x, lower=True, trans="T")
-        kernel = self.landmarks.kernel
-        shift = Weights(self.landmarks, weights[:-2] / self.scale, weights[-2] * kernel.beta)
+        shift = Weights(self.landmarks, weights[:-2] / self.scale, weights[-2] * self.landmarks.space.beta)
         return Posterior(found.fun / m, eta, shift + self.direction * weights[-1])
 
 

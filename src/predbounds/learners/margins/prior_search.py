@@ -7,28 +7,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._checks import (
-    Floats,
-    check_count,
-    check_delta,
-    check_grid,
-    check_option,
-    check_set_aside,
-    check_tried,
-)
+from ..._checks import Floats, check_count, check_delta, check_grid, check_option, check_set_aside, check_tried
 from ...bounds.certificate import Certificate
 from ...bounds.pac_bayes import METHODS
 from ...bounds.test_set import test_set_bound
 from ...datasets.schema import NUMERIC, Schema, draw_set_aside, open_schema
+from ...protocols.inputs import Seed
 from ...reading import cells
+from ..binary import Grid
 from ..features import LARGEST, Features, mean_squared_distance
-from .kernels import SHAPING_ROWS, Kernel, Points, Weights
+from ..kernels import Kernel
 from .posterior import CountedRows, Posterior, Refiner, fit_svm
+from .space import Points, Space, Weights
 
 # These grids are part of the prior: each entry multiplies `tried`.
 _WIDTHS = (1 / 3, 1, 3, 9)  # gamma × the mean squared distance between set-aside rows
@@ -36,6 +30,7 @@ _SHARES = (1 / 8, 1 / 4, 1 / 2)  # of the rows, to learn a prior on
 _PRIOR_CS = (1, 10)  # C × the spread of the rows in feature space, for the prior's SVM
 _ETAS = (32, 512)  # the length of the prior's mean
 _LARGEST_SET_ASIDE = 4000
+_SHAPING_ROWS = 256  # the most set-aside rows that scaling and centring read
 
 # These only steer the search for a posterior, which is free.
 _POSTERIOR_CS = (0.1, 1, 10)
@@ -43,22 +38,24 @@ _SCREENING_ROWS = 1000
 _FINALISTS = 2
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Settings:
-    """The user's choices, as MarginSVC documents them."""
+    """MarginSVC's parameters, which it documents."""
 
-    kernel: str
-    C: Any
-    gamma: Any
-    degree: int
-    prior: str
-    set_aside: float | None
-    method: str
-    refine: bool
-    scale: bool
-    delta: float
-    tried: int
-    schema: Schema | None
+    kernel: str = "rbf"
+    C: Grid = None
+    gamma: Grid = None
+    degree: int = 3
+    scale: bool = True
+    prior: str = "zero"
+    set_aside: float | None = None
+    method: str = "maurer"
+    refine: bool = True
+    progress: bool = False
+    delta: float = 0.05
+    tried: int = 1
+    schema: Schema | None = None
+    random_state: Seed = None
 
 
 @dataclass
@@ -67,7 +64,7 @@ class Candidate:
 
     aside: int  # how many of the shuffled rows, from the first, are not counted
     features: Features
-    kernel: Kernel
+    space: Space
     C: float
     direction: Weights  # a unit vector: the prior's, if that is learned, and else the SVM's
     posterior: Posterior
@@ -76,7 +73,7 @@ class Candidate:
 class PriorSearch:
     """The grid of priors, fixed from the settings and the number of rows alone, and the search over it."""
 
-    def __init__(self, settings: Settings, frame: pd.DataFrame, y: Floats, seed: int) -> None:
+    def __init__(self, settings: Settings, types: Schema | None, frame: pd.DataFrame, y: Floats, seed: int) -> None:
         self.settings, self.seed, m = settings, seed, len(y)
         check_option("kernel", settings.kernel, ("rbf", "linear", "poly"))
         check_option("method", settings.method, METHODS)
@@ -87,7 +84,7 @@ class PriorSearch:
 
         self.sizes = self._sizes(m)
         first = self.frame.iloc[: self.sizes[0]]
-        self.types = settings.schema or open_schema(first, self.y[: self.sizes[0]])
+        self.types = types or open_schema(first, self.y[: self.sizes[0]])
         self.scalings = self._scalings()
         gammas, Cs = check_grid("gamma", settings.gamma), check_grid("C", settings.C)
         self.widths = (1,) if settings.kernel == "linear" else gammas or _WIDTHS
@@ -124,19 +121,19 @@ class PriorSearch:
         """Each prior with a quick posterior: the prior itself if it is learned, else an SVM on some of the rows."""
         settings = self.settings
         for aside, scaling in product(self.sizes, self.scalings):
-            shaping = min(aside, SHAPING_ROWS)
+            shaping = min(aside, _SHAPING_ROWS)
             features = Features(self.types, self.frame.iloc[:shaping], scaling)
             X = features(features.schema.encode(self.frame))
             for width in self.widths:
                 gamma = width / mean_squared_distance(X[:shaping]) if settings.gamma is None else width
-                kernel = Kernel(settings.kernel, gamma, settings.degree, X[:shaping].copy())
-                points = kernel.embed(X)
+                space = Space(Kernel(settings.kernel, gamma, settings.degree), X[:shaping].copy())
+                points = space.embed(X)
                 rows = self._counted(points, aside)
                 training = slice(aside if self.learned else _SCREENING_ROWS)
                 for c in self.Cs:
-                    C = c / kernel.spread if settings.C is None else c
+                    C = c / space.spread if settings.C is None else c
                     direction = fit_svm(points[training], self.y[training], C)
-                    prior = partial(Candidate, aside, features, kernel, C, direction)
+                    prior = partial(Candidate, aside, features, space, C, direction)
                     if self.learned:
                         posterior, holdout = self._stay_at_prior(rows, direction)
                         self.holdouts.append((prior(posterior), holdout))
@@ -175,7 +172,7 @@ class PriorSearch:
         return self._counted(self._points(candidate), candidate.aside)
 
     def _points(self, candidate: Candidate) -> Points:
-        return candidate.kernel.embed(candidate.features(candidate.features.schema.encode(self.frame)))
+        return candidate.space.embed(candidate.features(candidate.features.schema.encode(self.frame)))
 
     def _counted(self, points: Points, aside: int) -> CountedRows:
         return CountedRows(points[aside:], self.y[aside:], self.delta, self.tried, self.settings.method)

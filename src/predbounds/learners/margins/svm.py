@@ -3,7 +3,7 @@
 Langford (2005), Corollary 5.4 and Figures 10 and 11.
 """
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,13 @@ from tqdm import tqdm
 from ..._checks import Floats
 from ...bounds.certificate import Certificate
 from ...bounds.margin import margin_bound
-from ...datasets.schema import Schema
-from ...protocols.inputs import Seed
 from ...protocols.splitting import Certified
 from ...validity.rows import with_provenance
-from ..binary import GaussianPosteriorClassifier, Grid
+from ..binary import GaussianPosteriorClassifier
 from .prior_search import Candidate, PriorSearch, Settings
 
 
-class MarginSVC(GaussianPosteriorClassifier):
+class MarginSVC(Settings, GaussianPosteriorClassifier):
     """A two-class SVM on raw numeric and categorical columns, tuned by its own margin bound.
 
     Langford (2005), Corollary 5.4 and Figures 10 and 11. The learned prior follows Parrado-Hernández, Ambroladze,
@@ -63,44 +61,10 @@ class MarginSVC(GaussianPosteriorClassifier):
     margins_: Floats
     set_aside_: np.ndarray
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "rbf",
-        C: Grid = None,
-        gamma: Grid = None,
-        degree: int = 3,
-        scale: bool = True,
-        prior: str = "zero",
-        set_aside: float | None = None,
-        method: str = "maurer",
-        refine: bool = True,
-        progress: bool = False,
-        delta: float = 0.05,
-        tried: int = 1,
-        schema: Schema | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.gamma = gamma
-        self.degree = degree
-        self.scale = scale
-        self.prior = prior
-        self.set_aside = set_aside
-        self.method = method
-        self.refine = refine
-        self.progress = progress
-        self.delta = delta
-        self.tried = tried
-        self.schema = schema
-        self.random_state = random_state
-
     def _fit(self, X: Any, y: Any) -> Certificate:
         """Choose the prior and the posterior with the smallest bound, and certify them."""
         frame, signs = self._read_signs(X, y)
-        settings = Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
-        search = PriorSearch(replace(settings, schema=self._column_types), frame, signs, self.seed_)
+        search = PriorSearch(self, self._column_types, frame, signs, self.seed_)
         candidates = list(tqdm(search.screen(), "Trying priors", search.steps, disable=not self.progress))
         finalists = search.finalists(candidates)
         finished = [search.finish(c) for c in tqdm(finalists, "Fitting posteriors", disable=not self.progress)]
@@ -119,7 +83,7 @@ class MarginSVC(GaussianPosteriorClassifier):
             tried=search.tried,
             method=self.method,
         )
-        chosen = {"eta": eta, "C": best.C, "gamma": best.kernel.gamma, "beta": best.kernel.beta}
+        chosen = {"eta": eta, "C": best.C, "gamma": best.space.kernel.gamma, "beta": best.space.beta}
         setting = {
             "prior": self.prior,
             "kernel": self.kernel,
@@ -156,5 +120,5 @@ class MarginSVC(GaussianPosteriorClassifier):
     def decision_function(self, X: Any) -> Floats:
         """w·x/‖x‖: the stochastic classifier predicts `classes_[1]` with probability Φ of this."""
         frame = self._read_features(X)
-        points = self._w.support.kernel.embed(self._features(self.schema_.encode(frame)))
+        points = self._w.support.space.embed(self._features(self.schema_.encode(frame)))
         return self._w.scores(points) / points.lengths

@@ -163,7 +163,7 @@ class Certificate:
         )
 
     def _claim(self) -> str:
-        subject = "stochastic classifier's " * (self.classifier == "stochastic") + quantity(self)
+        subject = f"stochastic classifier's {quantity(self)}" if self.classifier == "stochastic" else quantity(self)
         opposite = "expected credit" if bounds_a_loss(self) else "accuracy"
         low, high, least, most = printed_ends(self)
         if self.two_sided:
@@ -174,21 +174,22 @@ class Certificate:
             claim += ", which is vacuous"
         return f"With {confidence(self.delta)}, the {subject} is {claim}"
 
-    def _evidence(self) -> str:
+    def _observed(self) -> str:
+        found, examples = self.ingredients, f"{self.m:,} examples"
+        if self.theorem == "Pick-to-Learn" and "size" in found:
+            return f"{found['size']} of {examples} picked or wrong"
         if bounds_a_loss(self):
-            clustered = "clusters" in self.ingredients
-            facts = [f"mean loss {self.error_rate:.4g} over {counted(self.m, 'cluster' if clustered else 'example')}"]
-            facts += ["each weighted equally"] * clustered
-            if isinstance(self.ingredients.get("rows"), int):
-                facts.append(f"{counted(self.ingredients['rows'], 'row')} in all")
-        elif self.errors is not None:
-            facts = [f"{counted(self.errors, 'error')} in {self.m:,} examples"]
-        else:
-            doubled = "stochastic_upper" in self.ingredients
-            facts = [f"{'stochastic ' * doubled}error rate {self.error_rate:.2%} on {self.m:,} examples"]
-            facts += ["bound doubled"] * doubled
-        if self.theorem == "Pick-to-Learn" and "size" in self.ingredients:
-            facts = [f"{self.ingredients['size']} of {self.m:,} examples picked or wrong"]
+            clusters = f"{counted(self.m, 'cluster')}, each weighted equally"
+            draws = clusters if "clusters" in found else counted(self.m, "example")
+            rows = f", {counted(found['rows'], 'row')} in all" if isinstance(found.get("rows"), int) else ""
+            return f"mean loss {self.error_rate:.4g} over {draws}{rows}"
+        if self.errors is not None:
+            return f"{counted(self.errors, 'error')} in {examples}"
+        rate = f"error rate {self.error_rate:.2%} on {examples}"
+        return f"stochastic {rate}, bound doubled" if "stochastic_upper" in found else rate
+
+    def _evidence(self) -> str:
+        facts = [self._observed()]
         if self.theorem == "refit" and {"disagreements", "unlabelled"} <= set(self.ingredients):
             apart, rows = self.ingredients["disagreements"], self.ingredients["unlabelled"]
             facts[0] += " by a model fitted without them"

@@ -1,6 +1,5 @@
 """The reader's last step: from typed columns, or a shipped set's name, to a Dataset."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -22,24 +21,13 @@ _TARGET_NAMES = ("class", "label", "target")
 
 
 def read_dataset(
-    name_or_path: str | os.PathLike[str],
-    *,
-    target: str | None = None,
-    ignore: Sequence[str] = (),
-    sep: str | None = None,
-    header: bool | None = None,
-    skip_lines: int = 0,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    typed_by: Schema | None = None,
+    name_or_path: Any, *, target: str | None, ignore: list[str], typed_by: Schema | None = None, **reading: Any
 ) -> Dataset:
     """The table as it stands, with no look for signs.
 
     The ignored columns are still in X, as text, since a sign may lie in them. `typed_by` is a saved schema, whose
     words stay words. The other arguments are those of `load_dataset`.
     """
-    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
     if isinstance(name_or_path, str) and name_or_path in manifest():
         if Path(name_or_path).is_file():
             note(f"{name_or_path} is a shipped data set. For the file of that name, write ./{name_or_path}.")
@@ -47,11 +35,12 @@ def read_dataset(
     path = Path(name_or_path)
     if path.name == name_or_path != "-" and not path.suffix and not path.exists():
         raise ValueError(f"{name_or_path!r} is neither a file nor a shipped data set: {', '.join(manifest())}.")
+    return _from_file(name_or_path, target, ignore, typed_by, **reading)
 
-    expected = [] if target is None else [target]
-    file = read_cells(
-        name_or_path, expected, sep=sep, header=header, skip_lines=skip_lines, encoding=encoding, sheet=sheet
-    )
+
+def _from_file(source: Any, target: str | None, ignore: list[str], typed_by: Schema | None, **reading: Any) -> Dataset:
+    expected, decimal = [] if target is None else [target], reading.pop("decimal", None)
+    file = read_cells(source, expected, **reading)
     features, target = _roles(list(file.table), target, ignore)
     try:
         y = _labels(file.table[target], isinstance(file.declared.get(target), list))
@@ -67,7 +56,7 @@ def read_dataset(
             _note_lookalikes(name, column.dropna().unique()[:1000])
     for name in file.table.columns.difference([*features, target]):
         X[name] = as_text(file.table[name]).to_numpy()
-    name = "stdin" if name_or_path == "-" else path.name.partition(".")[0] or path.name
+    name = "stdin" if source == "-" else Path(source).name.partition(".")[0] or Path(source).name
     schema = _declared_schema(file.declared, features, target) if file.declared else None
     return Dataset(X, y, schema, name=name)
 
@@ -114,11 +103,10 @@ def _labels(column: pd.Series, declared: bool) -> pd.Series:
             "id, not a class. Bin it, or take another column."
         )
     _note_lookalikes(column.name, names)
-    whole = all(n.removeprefix("-").isdecimal() and len(n) < 16 and str(int(n)) == n for n in names)
-    if whole and not declared and len(names) > 20:
+    whole = not declared and all(n.removeprefix("-").isdecimal() and len(n) < 16 and str(int(n)) == n for n in names)
+    if whole and len(names) > 20:
         note(f"Each of the {len(names):,} numbers in {column.name!r} is taken as a class of its own.")
-    classes = pd.Series([int(name) for name in names] if whole and not declared else names, name=column.name)
-    return classes.iloc[index]
+    return pd.Series([int(name) for name in names] if whole else names, name=column.name).iloc[index]
 
 
 def _note_lookalikes(name: Any, values: Sequence[str]) -> None:
@@ -127,8 +115,7 @@ def _note_lookalikes(name: Any, values: Sequence[str]) -> None:
 
 
 def _declared_schema(declared: dict[str, Any], features: list[str], target: str) -> Schema | None:
-    unlisted = [name for name in features if declared[name] is None]
-    if unlisted := unlisted if isinstance(declared[target], list) else [*unlisted, target]:
+    if unlisted := [n for n in [*features, target] if declared[n] is None or (n, declared[n]) == (target, NUMERIC)]:
         note(f"The file lists no values for {some(unlisted)}, so it gives no schema.")
         return None
     # ARFF allows ? anywhere. To list it only where it occurs would read the prior off the rows.

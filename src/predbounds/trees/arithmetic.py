@@ -32,11 +32,8 @@ class Writer(Counter):
 
     def choose(self, weights: Weights, option: int) -> int:
         start, width, total = _slot(weights, option)
-        self.low, self.width, self.scale = (
-            self.low * total + start * self.width,
-            self.width * width,
-            self.scale * total,
-        )
+        self.low = self.low * total + start * self.width
+        self.width, self.scale = self.width * width, self.scale * total
         return option
 
     def finish(self) -> str:

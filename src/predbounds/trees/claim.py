@@ -17,30 +17,15 @@ CODE_FIXED = "The code lengths were fixed before the sample."
 
 
 def certify_tree(
-    tree: Tree,
-    columns: Sequence[np.ndarray],
-    labels: np.ndarray,
-    counted: np.ndarray,
-    delta: float,
-    tried: int,
+    tree: Tree, columns: Sequence[np.ndarray], labels: np.ndarray, counted: np.ndarray, delta: float, tried: int
 ) -> Certificate:
     """Run the frozen tree on the counted rows, and apply Occam's razor to its errors and its bits."""
     errors = int(np.count_nonzero(tree.classify(columns, counted) != labels[counted]))
     certificate = occam_bound(errors, len(counted), bits=tree.bits, delta=delta, tried=tried)
-    custom = not isinstance(tree.code, str)
+    code, fixed = (tree.code, ()) if isinstance(tree.code, str) else ("custom", (CODE_FIXED,))
+    schema = CLOSED if tree.schema.closed else OPEN
     return replace(
         certificate,
-        ingredients={
-            "bits": tree.bits,
-            "code": "custom" if custom else tree.code,
-            "leaves": tree.n_leaves,
-            "set_aside": len(labels) - len(counted),
-        },
-        assumptions=(
-            IID,
-            CLOSED if tree.schema.closed else OPEN,
-            FEATURES_FIXED,
-            *[CODE_FIXED] * custom,
-            *candidates_fixed(certificate.tried),
-        ),
+        ingredients={"bits": tree.bits, "code": code, "leaves": tree.n_leaves, "set_aside": len(labels) - len(counted)},
+        assumptions=(IID, schema, FEATURES_FIXED, *fixed, *candidates_fixed(certificate.tried)),
     )

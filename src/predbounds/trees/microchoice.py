@@ -57,11 +57,8 @@ def node_costs(
         if isinstance(node, Leaf):
             as_it_stands.append(as_leaf[-1])
             continue
-        if (
-            copies > 1
-            or node.column not in available
-            or (isinstance(node, ValueSplit) and max(map(len, node.groups)) > 1)
-        ):
+        groups_values = isinstance(node, ValueSplit) and max(map(len, node.groups)) > 1
+        if copies > 1 or node.column not in available or groups_values:
             raise ValueError("The tree makes a split that the microchoice code cannot describe.")
         position = available.index(node.column)
         bits, remaining = column_bits[position], 1

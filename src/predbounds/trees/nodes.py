@@ -50,11 +50,7 @@ def children_of(nodes: Sequence[Node]) -> list[list[int]]:
 
 
 def route(
-    nodes: Sequence[Node],
-    children: Sequence[list[int]],
-    columns: Sequence[np.ndarray],
-    rows: np.ndarray,
-    start: int = 0,
+    nodes: Sequence[Node], children: list[list[int]], columns: Sequence[np.ndarray], rows: np.ndarray, start: int = 0
 ) -> np.ndarray:
     """The leaf that each of `rows` reaches from the node `start`."""
     reached = np.full(len(rows), start)

@@ -20,9 +20,11 @@ from .arithmetic import Counter
 from .nodes import Leaf, Node, ThresholdSplit, ValueSplit
 from .thresholds import spell_threshold
 
+_Live = dict[int, tuple[int, ...]]  # the values of each column that can still split; () for a numeric one
+
 
 class _Place(NamedTuple):
-    live: dict[int, tuple[int, ...]]  # the columns that can still split; () for a numeric one
+    live: _Live
     second: bool  # whether this is its parent's second child
     parent: int
 
@@ -52,9 +54,7 @@ def spell_tree(channel: Counter, schema: Schema, nodes: Sequence[Node] = ()) -> 
         yield node
 
 
-def _spell_split(
-    channel: Counter, live: dict[int, tuple[int, ...]], ordered: set[int], node: Node
-) -> ValueSplit | ThresholdSplit:
+def _spell_split(channel: Counter, live: _Live, ordered: set[int], node: Node) -> ValueSplit | ThresholdSplit:
     columns = list(live)
     column = columns[channel.choose(len(columns), columns.index(node[0]) if node[0] in live else -1)]
     values = live[column]
@@ -74,9 +74,7 @@ def _spell_split(
     return ValueSplit(column, (tuple(chosen),))
 
 
-def _narrow(
-    live: dict[int, tuple[int, ...]], split: ValueSplit | ThresholdSplit, second: bool
-) -> dict[int, tuple[int, ...]]:
+def _narrow(live: _Live, split: ValueSplit | ThresholdSplit, second: bool) -> _Live:
     """The live values in one child."""
     if isinstance(split, ThresholdSplit):
         return live

@@ -139,14 +139,8 @@ class Tree:
         for i, node in enumerate(self.nodes):
             depth, column, condition, live = state.pop(i)
             if isinstance(node, Leaf):
-                yield Line(
-                    depth,
-                    column,
-                    condition,
-                    cells.text(self.schema.classes[node.label]),
-                    True,
-                    self.node_bits[i],
-                )
+                label = cells.text(self.schema.classes[node.label])
+                yield Line(depth, column, condition, label, True, self.node_bits[i])
                 continue
             name = names[node.column]
             yield Line(depth, column, condition, name, False, self.node_bits[i])
@@ -158,12 +152,12 @@ class Tree:
             taken = {v for group in node.groups for v in group}
             rest = [v for v in live.get(node.column, range(sizes[node.column])) if v not in taken]
             for child, group in zip(self.children[i], (*node.groups, rest), strict=True):
-                test = (
-                    f"is any of the {len(rest)} others" if group is rest and len(rest) > 4 else self._test(name, group)
-                )
+                test = self._test(name, group, is_rest=group is rest)
                 state[child] = depth + 1, name, test, live | {node.column: group}
 
-    def _test(self, column: str, group: Sequence[int]) -> str:
+    def _test(self, column: str, group: Sequence[int], is_rest: bool) -> str:
+        if is_rest and len(group) > 4:
+            return f"is any of the {len(group)} others"
         listed = self.schema.columns[column]
         words = [cells.text(listed[v]) if v < len(listed) else OTHER for v in group]
         return f"= {words[0]}" if len(words) == 1 else f"in {{{', '.join(words)}}}"

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -14,10 +14,9 @@ from .._trust import TRUSTED, keeping_refusals, refuse, trust
 from .._words import fold, some
 from ..bounds.certificate import Certificate
 from ..datasets.dataset import Dataset
-from ..datasets.loading import read_dataset
 from ..datasets.schema import NUMERIC, Schema, draw_set_aside, open_schema
 from ..reading import cells
-from ..validity.loading import screen
+from ..validity.loading import read_and_screen
 from ..validity.rows import check_rows, provenance, with_provenance
 from ..validity.schemas import check_lists
 from .claim import certify_tree
@@ -73,7 +72,7 @@ def check_claim(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[
         raise ValueError(f"{some(list(options))} can only be given with a path or a name, and data is a Dataset.")
     trusted = [sign for sign, sentence in TRUSTED.items() if sentence in claim.assumptions]
     with trust(*trusted), keeping_refusals() as signs:
-        data = data if isinstance(data, Dataset) else _read_as_saved(saved, data, **options)
+        data = data if isinstance(data, Dataset) else _read_as_saved(saved, data, options)
         actual = with_provenance(_recompute(saved, data), data.X)
         check_rows(data.X, data.y)
     _compare(saved, written, actual)
@@ -87,23 +86,11 @@ def check_claim(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[
     return Verdict(replace(actual, assumptions=(*dict.fromkeys(assumed),)), list(dict.fromkeys(signs)), saved, data)
 
 
-def _read_as_saved(
-    saved: SavedCertificate,
-    source: str | os.PathLike[str],
-    *,
-    target: str | None = None,
-    ignore: Sequence[str] = (),
-    cluster: str | None = None,
-    **reading: Any,
-) -> Dataset:
+def _read_as_saved(saved: SavedCertificate, source: str | os.PathLike[str], options: dict[str, Any]) -> Dataset:
     """What `load_dataset` gave the learner."""
-    schema, draw = saved.tree.schema, saved.cluster or {}
-    target = saved.target if target is None else target
-    cluster = draw.get("column") if cluster is None else cluster
-    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
-    apart = ignore if cluster is None else [*ignore, cluster]
-    data = read_dataset(source, target=target, ignore=apart, typed_by=schema, **reading)
-    return screen(data, ignore=ignore, cluster=cluster, seed=draw.get("seed"), keep=schema.names)
+    draw, given = saved.cluster or {}, {name: value for name, value in options.items() if value is not None}
+    options = {"target": saved.target, "cluster": draw.get("column")} | given
+    return read_and_screen(source, seed=draw.get("seed"), typed_by=saved.tree.schema, **options)
 
 
 def _recompute(saved: SavedCertificate, data: Dataset) -> Certificate:
@@ -145,20 +132,21 @@ def _compare(saved: SavedCertificate, written: dict[str, Any], actual: Certifica
 def _differences(written: Any, expected: Any, name: str) -> Iterator[str]:
     """A sentence for each place where the file departs from what the tree and the data give."""
     if isinstance(written, dict) and isinstance(expected, dict):
-        for key in expected | written:
-            if key not in expected:
-                yield f"The field {key!r} is no part of a saved certificate, and cannot be checked. Remove it."
-            elif key not in written:
-                yield f"The file leaves out {key!r}."
-            else:
-                yield from _differences(written[key], expected[key], key)
+        for key in sorted(written.keys() - expected.keys()):
+            yield f"The field {key!r} is no part of a saved certificate, and cannot be checked. Remove it."
+        for key in expected:
+            yield from _differences(written[key], expected[key], key) if key in written else [f"It lacks {key!r}."]
     elif isinstance(written, list) and isinstance(expected, list):
         for a, b in zip_longest(written, expected):
             yield from _differences(a, b, name)
-    elif written != expected or isinstance(written, bool) != isinstance(expected, bool):
-        numbers = isinstance(written, float) and isinstance(expected, float)
-        if not (numbers and math.isclose(written, expected, rel_tol=_TOLERANCE)):
-            yield f"The certificate claims {name} = {written!r:.120}, but the tree and the data give {expected!r:.120}."
+    elif not _same(written, expected):
+        yield f"The certificate claims {name} = {written!r:.120}, but the tree and the data give {expected!r:.120}."
+
+
+def _same(a: Any, b: Any) -> bool:
+    if isinstance(a, float) and isinstance(b, float):
+        return math.isclose(a, b, rel_tol=_TOLERANCE)
+    return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
 
 
 def _counted_rows(saved: SavedCertificate, data: Dataset) -> np.ndarray:
@@ -188,9 +176,7 @@ def _check_against(schema: Schema, declared: Schema) -> None:
     for name, values in _lists(declared).items():
         reordered = name in schema.ordered and (name not in declared.ordered or ours[name] != values)
         if reordered or not set(values) <= set(ours[name]) or bool(values) != bool(ours[name]):
-            raise ValueError(
-                f"Its {'classes differ' if name is None else f'column {name!r} differs'} from the data's own."
-            )
+            raise ValueError(f"Its list for {'the classes' if name is None else repr(name)} is not the data's own.")
 
 
 def _lists(schema: Schema) -> dict[str | None, list[str]]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -60,11 +61,19 @@ def load_dataset(
     >>> list(data.X), list(data.y)
     (['age'], ['no', 'yes'])
     """
-    reading = {"sep": sep, "header": header, "skip_lines": skip_lines, "decimal": decimal, "encoding": encoding}
+    reading: dict[str, Any] = {"sep": sep, "header": header, "skip_lines": skip_lines, "decimal": decimal}
+    reading |= {"encoding": encoding, "sheet": sheet}
+    return read_and_screen(name_or_path, target=target, ignore=ignore, cluster=cluster, **reading)
+
+
+def read_and_screen(
+    source: Any, *, ignore: Sequence[str] = (), cluster: str | None, seed: int | None = None, **reading: Any
+) -> Dataset:
+    """`load_dataset`. For a saved certificate it also takes the `seed` of its draw, and its schema as `typed_by`."""
     ignore = [ignore] if isinstance(ignore, str) else list(ignore)
-    apart = ignore if cluster is None else [*ignore, cluster]
-    data = read_dataset(name_or_path, target=target, ignore=apart, sheet=sheet, **reading)
-    return screen(data, ignore=ignore, cluster=cluster, keep=list(data.X) if "columns" in trusted() else ())
+    data = read_dataset(source, ignore=ignore if cluster is None else [*ignore, cluster], **reading)
+    keep = reading["typed_by"].names if "typed_by" in reading else list(data.X) if "columns" in trusted() else []
+    return screen(data, ignore=ignore, cluster=cluster, seed=seed, keep=keep)
 
 
 def screen(

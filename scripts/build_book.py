@@ -101,7 +101,7 @@ def _as_prose(output: nbformat.NotebookNode, stage: Path) -> str | None:
 
 def reference() -> str:
     """A page that has Sphinx read each public name's docstring."""
-    public = {f"predbounds.{name}": getattr(pb, name) for name in pb.__all__}
+    public = {f"predbounds.{name}": getattr(pb, name) for name in dir(pb)}
     public |= {f"predbounds.plots.{name}": getattr(pb.plots, name) for name in pb.plots.__all__}
     page = ["API reference\n=============\n\nThe examples take ``pb``, ``np`` and ``pd`` to be imported."]
     for part, title in PARTS.items():

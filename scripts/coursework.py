@@ -46,6 +46,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if not find_spec("nbgrader"):
             raise ValueError('This needs the coursework extra. In the clone, run: pip install ".[coursework]"')
         # Each notebook's process imports this file, so its top stays light.
+        from classroom.migrate import migrate
+
+        migrate(course)
         if options.command == "release":
             from classroom.release import release
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from .assignment import Assignment, Exercise, Part, defined
 from .cells import Cell
@@ -20,6 +21,10 @@ class Run:
     outcomes: dict[Key, Outcome] = field(default_factory=dict)
     corrected: list[Part] = field(default_factory=list)  # answers that later cells saw the solution of
     faulty: set[str] = field(default_factory=set)  # checks that the solution fails as well
+
+    @property
+    def errors(self) -> dict[Key, dict[str, Any]]:
+        return {key: outcome.error for key, outcome in self.outcomes.items() if outcome.error}
 
     def failed(self, exercise: Exercise) -> list[Part]:
         return [check for check in exercise.checks if self.outcomes[check.id, 0].error]

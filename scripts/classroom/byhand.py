@@ -1,14 +1,14 @@
 """hand-marks.csv: the one place where a marker types scores and comments. Nothing typed there is ever dropped."""
 
 import re
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .course import Course, Names
-from .gradebook import Key
-from .records import Record
+from .gradebook import Entered, Key
+from .records import Records, Result
 from .sheets import as_id, as_text, read_sheet, unescaped, write_sheet
+from .storage import write_whole
 
 FILE = "hand-marks.csv"
 COLUMNS = ("student", "assignment", "exercise", "out_of", "score", "comment", "flag", "version")
@@ -68,8 +68,8 @@ def _score(text: str) -> float | None:
 def update(
     course: Course,
     entries: dict[Key, Entry],
-    records: Mapping[tuple[str, str], Record],
-    elsewhere: Mapping[Key, tuple[float | None, str]],
+    records: Records,
+    elsewhere: Entered,
 ) -> None:
     """Give each answer that needs a person a row, and flag those whose work has changed under their mark."""
     for (student, name), record in records.items():
@@ -85,12 +85,21 @@ def update(
         version = result.version if result else "none"
         if not entry.version or not (entry.score is not None or entry.comment or key in elsewhere):
             entry.version = version
-        flags = [CHANGED] * (entry.version != version) + [result.flag if result else "No notebook was marked."]
-        if entry.score is None and (score := elsewhere.get(key, (None, ""))[0]) is not None:
-            flags.append(f"It has {score:g} from nbgrader's gradebook, unless you type a score.")
-        elif entry.score is None and result and result.score is not None:
-            flags.append(f"{'No answer. ' * (not result.answer)}It has {result.score:g}, unless you type a score.")
+        flags = [CHANGED] if entry.version != version else []
+        flags.append(result.flag if result else "No notebook was marked.")
+        if entry.score is None:
+            flags.append(_standing(result, elsewhere.get(key, (None, ""))[0]))
         entry.flag = " ".join(filter(None, flags))
+
+
+def _standing(result: Result | None, from_gradebook: float | None) -> str:
+    """What an answer gets if no score is typed."""
+    if from_gradebook is not None:
+        return f"It has {from_gradebook:g} from nbgrader's gradebook, unless you type a score."
+    if result is None or result.score is None:
+        return ""
+    standing = f"It has {result.score:g}, unless you type a score."
+    return standing if result.answer else f"No answer. {standing}"
 
 
 def write(course: Course, entries: Mapping[Key, Entry]) -> None:
@@ -103,5 +112,5 @@ def write(course: Course, entries: Mapping[Key, Entry]) -> None:
         texts = [entry.comment, entry.flag, entry.version, *(entry.more.get(column, "") for column in more)]
         rows.append([as_id(student), name, exercise, *numbers, *map(as_text, texts)])
     if path.exists():
-        shutil.copyfile(path, path.with_suffix(".bak"))
+        write_whole(path.with_suffix(".bak"), path.read_bytes())
     write_sheet(path, rows)

@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from bs4 import UnicodeDammit
@@ -76,15 +75,3 @@ def lines(source: str) -> list[str]:
 def digest(*values: Any) -> str:
     """A short fingerprint. It starts with a letter, so that no spreadsheet takes it for a number."""
     return "v" + hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]
-
-
-def write_json(path: Path, document: Any) -> None:
-    write_whole(path, (json.dumps(document, indent=1) + "\n").encode())
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Write all or nothing, so that an interrupted run damages no record."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_bytes(content)
-    draft.replace(path)

@@ -79,23 +79,36 @@ def collect(course: Course) -> tuple[list[Submission], list[Fault]]:
 
     chosen = []
     for key in sorted(versions.keys() | autosaves.keys()):
-        worked = {s.work.version(): s for s in reversed(versions[key]) if s.work.answers or s.work.extras}
-        saved = autosaves.get(key)
-        if len(worked) > 1:
-            first, *rest = sorted(s.file for s in worked.values())
-            reason = f"It differs from {' and '.join(rest[:3])}. Keep only the one that counts."
-            faults.append(Fault(*key, first, "several versions", reason))
-        elif not worked and saved and saved.work.answers:
-            reason = "Only Jupyter's checkpoint holds any work. To have it marked, move it up one folder."
-            faults.append(Fault(*key, saved.file, "only a checkpoint", reason))
-        elif not worked and any(f.student == key[0] and f.assignment in (key[1], None) for f in faults):
-            continue  # an untouched handout beside a damaged file is no evidence of a missing answer
-        elif versions[key]:
-            chosen.append(next(iter(worked.values()), versions[key][0]))
+        choice = _choose(key, versions[key], autosaves.get(key), faults)
+        if isinstance(choice, Fault):
+            faults.append(choice)
+        elif choice:
+            chosen.append(choice)
     return chosen, faults + _leftovers(course, chosen, faults, others)
 
 
-def _leftovers(course: Course, chosen: list[Submission], faults: list[Fault], others: dict) -> list[Fault]:
+def _choose(
+    key: tuple[str, str], versions: list[Submission], autosave: Submission | None, faults: list[Fault]
+) -> Submission | Fault | None:
+    """The one of a student's files for an assignment that counts."""
+    worked = {s.work.version(): s for s in reversed(versions) if s.work.answers or s.work.extras}
+    if len(worked) > 1:
+        first, *rest = sorted(s.file for s in worked.values())
+        reason = f"It differs from {' and '.join(rest[:3])}. Keep only the one that counts."
+        return Fault(*key, first, "several versions", reason)
+    if worked:
+        return next(iter(worked.values()))
+    if autosave and autosave.work.answers:
+        reason = "Only Jupyter's checkpoint holds any work. To have it marked, move it up one folder."
+        return Fault(*key, autosave.file, "only a checkpoint", reason)
+    if any(fault.student == key[0] and fault.assignment in (key[1], None) for fault in faults):
+        return None  # an untouched handout beside a damaged file is no evidence of a missing answer
+    return versions[0] if versions else None
+
+
+def _leftovers(
+    course: Course, chosen: list[Submission], faults: list[Fault], others: dict[str, list[str]]
+) -> list[Fault]:
     """A PDF or a script may hold answers. Beside a notebook it is pointed out; in place of one it is a fault."""
     found: list[Fault] = []
     for student, files in others.items():

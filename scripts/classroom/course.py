@@ -1,5 +1,6 @@
 """A course folder: its assignments, its students, and where their things are kept."""
 
+import json
 import unicodedata
 import zlib
 from collections import defaultdict
@@ -7,11 +8,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from .assignment import Assignment, seed_of
 from .cells import read_cells
+from .storage import write_json
 
+FORMAT = 1  # raise it with any change to what a course stores, and add a step to migrate.py
+SETTINGS = "course.json"
 OLD_PROSE = ".old-prose.txt"
+LAST_WRITTEN = ".marks.csv"  # a copy of marks.csv, which tells what has been typed into that since
 
 
 class Course:
@@ -47,6 +53,27 @@ class Course:
 
     def autograded(self, student: str, name: str) -> Path:
         return self.folder / "autograded" / student / name / f"{name}.ipynb"
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    """Empty if the folder has no format number. Raises ValueError if a later release has written to it."""
+    path = folder / SETTINGS
+    if not path.exists():
+        return {}
+    try:
+        settings = json.loads(path.read_bytes())
+        later = settings["format"] > FORMAT
+    except (ValueError, KeyError, TypeError):
+        raise ValueError(f"{path} is damaged: it gives no format number. Restore it from a copy.") from None
+    if later:
+        raise ValueError(
+            f"{folder} has format {settings['format']}, and this release knows only up to {FORMAT}. Update predbounds."
+        )
+    return settings
+
+
+def write_settings(folder: Path, **changes: Any) -> None:
+    write_json(folder / SETTINGS, read_settings(folder) | changes | {"format": FORMAT})
 
 
 def old_prose(folder: Path) -> frozenset[str]:

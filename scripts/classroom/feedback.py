@@ -11,9 +11,9 @@ from typing import NamedTuple
 import jinja2
 
 from .assignment import Part
-from .cells import write_whole
 from .course import Course
 from .records import Record
+from .storage import write_whole
 
 _PAGE = jinja2.Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"), autoescape=True)
 

@@ -10,12 +10,14 @@ from tqdm import tqdm
 
 from . import gradebook
 from .attempts import time_limits
-from .cells import digest, write_json
+from .cells import digest
 from .collect import Fault, Submission, collect
 from .course import Course
-from .records import Record, judge
+from .judge import judge
+from .records import Record, Records, load_records
 from .report import hand_marks, report, save_hand_marks
 from .session import CANCELLED
+from .storage import write_json
 
 GONE = "Its file is no longer under submitted."
 
@@ -32,13 +34,26 @@ def mark(folder: Path, only: str | None, again: bool, timeout: float | None, job
         raise ValueError(f"There is nothing to mark. Put each student's notebooks in {folder / 'submitted/STUDENT'}.")
 
     # Hand marks are tied to the work that was read before any of it is replaced. A typo in them stops us early.
-    records = gradebook.load_records(course)
+    records = load_records(course)
     students = [s.student for s in found] + [fault.student for fault in all_faults if fault.student]
     save_hand_marks(course, hand_marks(course, records, students))
 
+    faults += _mark_changed(course, records, submissions, again, timeout, jobs)
+    _note_files(course, records, submissions, faults, only)
+    report(course, records, all_faults)
+    for fault in faults:
+        print(f"{folder / 'submitted' / fault.file} was not marked ({fault.status}). {fault.reason}", file=sys.stderr)
+    return int(bool(faults))
+
+
+def _mark_changed(
+    course: Course, records: Records, submissions: Sequence[Submission], again: bool, timeout: float | None, jobs: int
+) -> list[Fault]:
+    """Replace each record that no longer stands, and save it at once. Returns the work that could not be run."""
     inputs = {(s.student, s.assignment): _inputs(course, s) for s in submissions}
     due = [s for s in submissions if again or not _stands(records.get((s.student, s.assignment)), inputs, timeout)]
     print(f"Marking {len(due)} notebooks; {len(submissions) - len(due)} are unchanged.", file=sys.stderr)
+    faults = []
     for submission, record in _run(course, due, timeout, jobs):
         key = record.student, record.assignment
         if record.status == "marked":
@@ -48,31 +63,32 @@ def mark(folder: Path, only: str | None, again: bool, timeout: float | None, job
         records[key] = record
         record.save(course)
         gradebook.store(course, [record])
+    return faults
 
-    for submission in submissions:
-        key = submission.student, submission.assignment
+
+def _note_files(
+    course: Course, records: Records, submissions: Sequence[Submission], faults: Sequence[Fault], only: str | None
+) -> None:
+    """Record the state of submitted: the notes on each file, the files at fault, and those that are gone."""
+    submitted = {(s.student, s.assignment): s for s in submissions}
+    for key, submission in submitted.items():
         beside = [f"{f.file} is {f.status}." for f in faults if f[:2] == key and f.file != submission.file]
         records[key].notes = submission.notes + beside
     for student, name, _, status, reason in reversed(faults):
-        if student and name and (student, name) not in inputs:
+        if student and name and (student, name) not in submitted:
             records[student, name] = Record(student, name, status, reason)
             gradebook.store(course, [records[student, name]])
-    present = inputs.keys() | {fault[:2] for fault in faults}
-    for key, record in list(records.items()):
+    present = submitted.keys() | {fault[:2] for fault in faults}
+    for key, record in records.items():
         if only in (None, record.assignment):
             if key not in present:
                 record.notes = [GONE]
             record.save(course)
 
-    report(course, records, all_faults)
-    for fault in faults:
-        print(f"{folder / 'submitted' / fault.file} was not marked ({fault.status}). {fault.reason}", file=sys.stderr)
-    return int(bool(faults))
-
 
 def report_only(folder: Path) -> int:
     course = Course(folder)
-    report(course, gradebook.load_records(course), collect(course)[1])
+    report(course, load_records(course), collect(course)[1])
     return 0
 
 

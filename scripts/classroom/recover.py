@@ -58,36 +58,7 @@ def recover(cells: Sequence[Cell], assignment: Assignment) -> Work:
     owners = [owner or _by_content(cell, assignment) for cell, owner in zip(cells, owners, strict=True)]
     _by_position(cells, owners, assignment)
 
-    work, added = Work(), defaultdict(list)
-    seen: set[tuple[str, str]] = set()
-    edited, repeated = [], []
-    anchor = first = assignment.preamble[-1]
-    for cell, part in zip(cells, owners, strict=True):
-        if part:
-            anchor = first if part in assignment.preamble else part
-            if (part.id, cell.source) in seen:
-                continue
-            seen.add((part.id, cell.source))
-        if part is None:
-            if any(line not in assignment.old_prose and not NO_WORK.fullmatch(line) for line in lines(cell.source)):
-                added[anchor.id].append(cell)
-        elif lines(cell.source) in ([], lines(part.text)) or digest(lines(cell.source)) in assignment.old_prose:
-            continue
-        elif part.role in ("answer", "manual"):
-            cell = _retyped(cell, part)
-            if work.answers.setdefault(part.id, cell) is not cell:
-                added[part.id].append(cell)
-                repeated.append(part.id)
-        elif lines(cell.source) != lines(part.solved):
-            edited += [part.id] * (part.kind == "code" and part.id != "seed")
-            # A check may need what was typed into it.
-            before = assignment.parts[assignment.parts.index(part) - 1] if part.role == "check" else anchor
-            for addition in _additions(cell, part, assignment.old_prose):
-                added[before.id].append(addition)
-
-    order = [part.id for part in assignment.parts]
-    work.answers = {key: work.answers[key] for key in order if key in work.answers}
-    work.added = {key: added[key] for key in order if key in added}
+    work, edited, repeated = _sort_out(cells, owners, assignment)
     present = {part.id for part in owners if part}
     asked = [part.id for part in assignment.parts if part.role in ("answer", "manual")]
     work.missing = [key for key in asked if key not in present]
@@ -100,6 +71,53 @@ def recover(cells: Sequence[Cell], assignment: Assignment) -> Work:
         if keys:
             work.notes.append(f"{text}: {', '.join(dict.fromkeys(keys))}.")
     return work
+
+
+def _sort_out(
+    cells: Sequence[Cell], owners: Sequence[Part | None], assignment: Assignment
+) -> tuple[Work, list[str], list[str]]:
+    """The work in the handout's order, the given cells that were edited, and the answers that came more than once."""
+    answers: dict[str, Cell] = {}
+    added, edited, repeated = defaultdict(list), [], []
+    for cell, part, anchor in _changed(cells, owners, assignment):
+        if part is None:
+            added[anchor.id].append(cell)
+        elif part.role in ("answer", "manual"):
+            cell = _retyped(cell, part)
+            if answers.setdefault(part.id, cell) is not cell:
+                added[part.id].append(cell)
+                repeated.append(part.id)
+        elif lines(cell.source) != lines(part.solved):
+            if part.kind == "code" and part.id != "seed":
+                edited.append(part.id)
+            # A check may need what was typed into it.
+            before = assignment.parts[assignment.parts.index(part) - 1] if part.role == "check" else anchor
+            for addition in _additions(cell, part, assignment.old_prose):
+                added[before.id].append(addition)
+    order = [part.id for part in assignment.parts]
+    work = Work(
+        {key: answers[key] for key in order if key in answers}, {key: added[key] for key in order if key in added}
+    )
+    return work, edited, repeated
+
+
+def _changed(
+    cells: Sequence[Cell], owners: Sequence[Part | None], assignment: Assignment
+) -> Iterator[tuple[Cell, Part | None, Part]]:
+    """Each cell that is not as it was handed out, once, with its part and the last part at or above it."""
+    seen: set[tuple[str, str]] = set()
+    anchor = first = assignment.preamble[-1]
+    for cell, part in zip(cells, owners, strict=True):
+        own = lines(cell.source)
+        if part is None:
+            if any(line not in assignment.old_prose and not NO_WORK.fullmatch(line) for line in own):
+                yield cell, None, anchor
+            continue
+        anchor = first if part in assignment.preamble else part
+        given = own in ([], lines(part.text)) or digest(own) in assignment.old_prose
+        if not given and (part.id, cell.source) not in seen:
+            yield cell, part, anchor
+        seen.add((part.id, cell.source))
 
 
 def _by_label(cell: Cell, assignment: Assignment) -> Part | None:

@@ -15,8 +15,9 @@ from urllib.parse import unquote
 
 from . import selfcheck
 from .assignment import is_parameters, seed_cell
-from .cells import Cell, digest, lines, read_cells, write_json, write_whole
-from .course import OLD_PROSE, old_prose, seed_for
+from .cells import Cell, digest, lines, read_cells
+from .course import OLD_PROSE, old_prose, seed_for, write_settings
+from .storage import write_json, write_whole
 
 PUBLIC = Path(__file__).resolve().parents[2] / "notebooks" / "coursework"
 REGION = re.compile(r"(?s)BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME).*?END \1")
@@ -36,9 +37,11 @@ def release(course: Path, students: Sequence[str], solved: Path | None = None) -
     _remember_prose(course)
     if not _generate(course, notebooks, helpers):
         return 1
-    memory.unlink(missing_ok=True)
-    if solved != PUBLIC:
-        memory.write_text(f"{solved}\n", encoding="utf-8")
+    write_settings(course)
+    if solved == PUBLIC:
+        memory.unlink(missing_ok=True)
+    else:
+        write_whole(memory, f"{solved}\n".encode())
 
     copies = sorted(course.glob("release/*/*.ipynb"))
     for path in copies:

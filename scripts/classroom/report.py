@@ -1,6 +1,5 @@
 """Put automatic and hand marks together: marks.csv, the totals and the summary."""
 
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
@@ -9,13 +8,11 @@ from typing import NamedTuple
 
 from . import byhand, feedback, gradebook
 from .collect import Fault
-from .course import Course, Names
-from .gradebook import Key
-from .records import Record, Result
+from .course import LAST_WRITTEN, Course, Names
+from .gradebook import Entered, Key
+from .records import Record, Records, Result
 from .sheets import as_id, as_text, write_sheet
-
-Records = Mapping[tuple[str, str], Record]
-LAST_WRITTEN = ".marks.csv"
+from .storage import draft_of, write_whole
 
 
 class Mark(NamedTuple):
@@ -35,72 +32,98 @@ def hand_marks(course: Course, records: Records, students: Sequence[str] = ()) -
     entries, elsewhere = byhand.read(course, names), gradebook.entered(course)
     table, copy = course.folder / "marks.csv", course.folder / LAST_WRITTEN
     if table.exists() and not (copy.exists() and copy.read_bytes() == table.read_bytes()):
-        written = byhand.read(course, names, LAST_WRITTEN)
-        for key, typed in byhand.read(course, names, "marks.csv").items():
-            result = records[key[:2]].results.get(key[2]) if key[:2] in records else None
-            ours = [written[key].score] if key in written else [result and result.score, elsewhere.get(key, [None])[0]]
-            entry = entries.get(key, byhand.Entry())
-            # Without our copy, nbgrader wrote the table, and gave 0 to a blank cell whatever was added after it.
-            if typed.score not in (None, *ours) and (copy.exists() or typed.score or not (result and result.flag)):
-                if entry.score not in (None, typed.score, *ours):
-                    raise ValueError(f"marks.csv and {byhand.FILE} differ on {' '.join(key)}. Clear one of the scores.")
-                entry.score = typed.score
-                print(f"{' '.join(key)}: {typed.score:g} in marks.csv is now a mark by hand.", file=sys.stderr)
-            entry.comment, entry.more = entry.comment or typed.comment, typed.more | entry.more
-            if entry.typed:
-                entries[key] = entry
+        _take_over(course, names, entries, records, elsewhere)
     byhand.update(course, entries, records, elsewhere)
     return entries
+
+
+def _take_over(
+    course: Course, names: Names, entries: dict[Key, byhand.Entry], records: Records, elsewhere: Entered
+) -> None:
+    """Move what was typed into marks.csv to the entries. A score that we put there ourselves was not typed."""
+    written = byhand.read(course, names, LAST_WRITTEN)
+    for key, typed in byhand.read(course, names, "marks.csv").items():
+        result = records.get(key[:2], Record(*key[:2])).results.get(key[2], Result(None))
+        ours = [written[key].score] if key in written else [result.score, elsewhere.get(key, (None, ""))[0]]
+        entry = entries.get(key, byhand.Entry())
+        if typed.score not in (None, *ours):
+            if entry.score not in (None, typed.score, *ours):
+                raise ValueError(f"marks.csv and {byhand.FILE} differ on {' '.join(key)}. Clear one of the scores.")
+            entry.score = typed.score
+            print(f"{' '.join(key)}: {typed.score:g} in marks.csv is now a mark by hand.", file=sys.stderr)
+        entry.comment, entry.more = entry.comment or typed.comment, typed.more | entry.more
+        if entry.typed:
+            entries[key] = entry
 
 
 def save_hand_marks(course: Course, entries: Mapping[Key, byhand.Entry]) -> None:
     byhand.write(course, entries)
     if (course.folder / "marks.csv").exists():  # whatever was typed there has been taken over
-        shutil.copyfile(course.folder / "marks.csv", course.folder / LAST_WRITTEN)
+        write_whole(course.folder / LAST_WRITTEN, (course.folder / "marks.csv").read_bytes())
 
 
 def report(course: Course, records: Records, faults: Sequence[Fault]) -> None:
     entries = hand_marks(course, records, [fault.student for fault in faults if fault.student])
     save_hand_marks(course, entries)
     elsewhere = gradebook.entered(course)
-    marks: dict[tuple[str, str], list[Mark]] = {}
-    notes: dict[tuple[str, str], list[str]] = {}
-    for student, name in sorted(records.keys() | {key[:2] for key in entries}):
-        record = records.get((student, name), Record(student, name, "not handed in", "No notebook was found."))
-        rows, shown, changed = [], [], []
-        for exercise, part in course.assignments[name].graded.items():
-            key, result = (student, name, exercise), record.results.get(exercise, Result(None))
-            entry, (given, comment) = entries.get(key, byhand.Entry()), elsewhere.get(key, (None, ""))
-            score = next((s for s in (entry.score, given, result.score) if s is not None), None)
-            rows.append(Mark(*key, "manual" if part.role == "manual" else "automatic", score, part.points or 0))
-            hint = result.hint if score == result.score else ""
-            shown.append(feedback.Item(part, score, hint, entry.comment or comment, result.answer))
-            changed += [exercise] * (byhand.CHANGED in entry.flag)
-        marks[student, name] = rows
-        notes[student, name] = [*record.notes, *record.events]
-        if held := [row.exercise for row in rows if row.kind == "automatic" and row.score is None and record.results]:
-            notes[student, name].append(f"These checks need a person: {', '.join(held)}.")
-        if changed:
-            notes[student, name].append(f"Changed since it was marked by hand: {', '.join(changed)}.")
-        if record.status != "marked":
-            notes[student, name].insert(0, f"{record.status.capitalize()}: {record.reason}")
-        feedback.write(course, record, shown)
+    marks, notes, listed = {}, {}, {}
+    for key in sorted(records.keys() | {key[:2] for key in entries}):
+        record = records.get(key, Record(*key, "not handed in", "No notebook was found."))
+        items = _items(course, record, entries, elsewhere)
+        feedback.write(course, record, items)
+        marks[key] = [_row(record, item) for item in items]
+        notes[key] = _notes(record, marks[key], entries)
+        if record.status == "marked" or any(item.score is not None for item in items):
+            listed[key] = marks[key]
 
-    listed = {key: rows for key, rows in marks.items() if any(row.score is not None for row in rows)}
-    listed |= {key: marks[key] for key, record in records.items() if record.status == "marked"}
-    table = [row._replace(student=as_text(row.student)) for key in sorted(listed) for row in sorted(listed[key])]
+    table = [row._replace(student=as_text(row.student)) for rows in listed.values() for row in sorted(rows)]
     for file in ("marks.csv", LAST_WRITTEN):
         write_sheet(course.folder / file, [Mark._fields, *table], "utf-8")
     _totals(course, marks, notes, faults)
+    _summarise(course, listed, notes)
 
-    for (student, name), rows in sorted(listed.items()):
+
+def _items(
+    course: Course, record: Record, entries: Mapping[Key, byhand.Entry], elsewhere: Entered
+) -> list[feedback.Item]:
+    """Each exercise's mark: the one in hand-marks.csv, or else in the gradebook, or else the automatic one."""
+    items = []
+    for exercise, part in course.assignments[record.assignment].graded.items():
+        key, result = (record.student, record.assignment, exercise), record.results.get(exercise, Result(None))
+        entry, (given, comment) = entries.get(key, byhand.Entry()), elsewhere.get(key, (None, ""))
+        score = next((s for s in (entry.score, given, result.score) if s is not None), None)
+        hint = result.hint if score == result.score else ""
+        items.append(feedback.Item(part, score, hint, entry.comment or comment, result.answer))
+    return items
+
+
+def _row(record: Record, item: feedback.Item) -> Mark:
+    kind = "manual" if item.part.role == "manual" else "automatic"
+    return Mark(record.student, record.assignment, item.part.id, kind, item.score, item.part.points or 0)
+
+
+def _notes(record: Record, rows: Sequence[Mark], entries: Mapping[Key, byhand.Entry]) -> list[str]:
+    notes = [*record.notes, *record.events]
+    if record.status != "marked":
+        notes.insert(0, f"{record.status.capitalize()}: {record.reason}")
+    if held := [row.exercise for row in rows if row.kind == "automatic" and row.score is None and record.results]:
+        notes.append(f"These checks need a person: {', '.join(held)}.")
+    if changed := [row.exercise for row in rows if byhand.CHANGED in entries.get(row[:3], byhand.Entry()).flag]:
+        notes.append(f"Changed since it was marked by hand: {', '.join(changed)}.")
+    return notes
+
+
+def _summarise(
+    course: Course, marks: Mapping[tuple[str, str], list[Mark]], notes: Mapping[tuple[str, str], list[str]]
+) -> None:
+    for (student, name), rows in marks.items():
         automatic = [row for row in rows if row.kind == "automatic"]
         earned, possible = sum(row.score or 0 for row in automatic), sum(row.out_of for row in automatic)
         unread = sum(row.out_of for row in rows if row.score is None)
         print(f"{student} {name}: {earned:g} of {possible:g} automatic marks, and {unread:g} to mark by hand")
     print(f"Each exercise's mark is in {course.folder / 'marks.csv'}")
     print(f"Type your marks in {byhand.FILE}. Beside it are totals.csv, and the feedback folder.", file=sys.stderr)
-    for student, name in sorted(listed):
+    for student, name in marks:
         if notes[student, name]:
             print(f"Note on {name} of {student}: {' '.join(notes[student, name])}", file=sys.stderr)
 
@@ -148,4 +171,5 @@ def _workbook(path: Path, rows: list[list]) -> None:
             if isinstance(cell.value, str):
                 cell.data_type, cell.number_format = "s", "@"
     sheet.freeze_panes = "B2"
-    book.save(path)
+    with draft_of(path) as draft:
+        book.save(draft)

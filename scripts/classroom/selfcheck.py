@@ -5,9 +5,11 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from .assignment import Assignment, seed_of
+from .assignment import Assignment, Part, seed_of
+from .attempts import MIN_SECONDS, Examiner
 from .cells import read_cells
-from .recover import recognise, recover
+from .recover import Work, recognise, recover
+from .session import Outcome
 
 MODULES = ("__init__", "assignment", "attempts", "cells", "recover", "selfcheck", "session", "shell")
 FILE = "selfcheck.pyz"
@@ -67,8 +69,6 @@ def main(program: str, arguments: Sequence[str] | None = None) -> int:
 
 
 def _check(path: Path, assignment: Assignment, seed: int, timeout: float) -> int:
-    from .attempts import MIN_SECONDS, Examiner
-
     cells = read_cells(path.read_bytes())
     if not recognise(cells, [assignment]):
         raise ValueError(f"This is not {assignment.name}.")
@@ -81,18 +81,24 @@ def _check(path: Path, assignment: Assignment, seed: int, timeout: float) -> int
     problems = 0
     for part in assignment.parts:
         for n in range(len(work.added.get(part.id, ())) + 1):
-            outcome, verdict = run.outcomes.get((part.id, n)), ""
-            if not n and part.role in ("answer", "manual") and part.id not in work.answers:
-                verdict = "BLANK" + (", unless you answered in a cell that you added" if work.extras else "")
-            elif outcome and outcome.error:
-                blank = outcome.error["ename"] == "NotImplementedError"
-                verdict = f"FAILED. {'It needs an answer that is not written yet.' if blank else outcome.error['hint']}"
-            problems += bool(verdict)
-            if not verdict and not n and part.points is not None:
-                verdict = "passed" if part.role == "check" else "answered; a person will read it"
-                if outcome and outcome.seconds > MIN_SECONDS / 2:
-                    verdict += ", but it is slow, and marking may stop it"
+            verdict = _verdict(part, n, work, run.outcomes.get((part.id, n)))
+            problems += verdict.startswith(("BLANK", "FAILED"))
             if verdict:
                 print(f"{assignment.heading(part.id)} [{'a cell that you added' if n else part.id}]: {verdict}")
     print("Not ready: see the lines in capitals." if problems else "Ready to hand in.")
     return int(bool(problems))
+
+
+def _verdict(part: Part, added: int, work: Work, outcome: Outcome | None) -> str:
+    """On a part, or on the nth cell that was added after it. Empty if there is nothing to say."""
+    if not added and part.role in ("answer", "manual") and part.id not in work.answers:
+        return "BLANK, unless you answered in a cell that you added" if work.extras else "BLANK"
+    if outcome and outcome.error:
+        blank = outcome.error["ename"] == "NotImplementedError"
+        return f"FAILED. {'It needs an answer that is not written yet.' if blank else outcome.error['hint']}"
+    if added or part.points is None:
+        return ""
+    verdict = "passed" if part.role == "check" else "answered; a person will read it"
+    if outcome and outcome.seconds > MIN_SECONDS / 2:
+        return f"{verdict}, but it is slow, and marking may stop it"
+    return verdict

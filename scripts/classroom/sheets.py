@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .cells import decode, write_whole
+from .cells import decode
+from .storage import write_whole
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _FORMULA = re.compile(r"\s*[=+\-@]|'")

@@ -2,11 +2,9 @@
 
 import multiprocessing
 import shutil
-import sqlite3
 import subprocess
 import sys
 import zipfile
-from contextlib import closing
 from pathlib import Path
 
 import openpyxl
@@ -258,40 +256,6 @@ def test_a_doubtful_hand_mark_is_refused(released, text, message):
     (released.folder / "typed.csv").write_text(text, encoding="utf-8")
     with pytest.raises(ValueError, match=message):
         byhand.read(Course(released.folder), Names(["007"]), "typed.csv")
-
-
-def test_a_course_made_by_9b95a94_keeps_its_marks(released, classroom, tmp_path):
-    """That commit released and marked it. Two arguments were then given marks in nbgrader's gradebook."""
-    with zipfile.ZipFile(Path(__file__).with_name("course-9b95a94.zip")) as archive:
-        archive.extractall(tmp_path)
-    course = classroom(tmp_path)
-    course.edit("marks.csv", "007", "2_coverage", "plot", score="1.5")
-    # A check that nbgrader did not find had no score in its gradebook, and 0 in the table. Nobody typed that 0.
-    course.edit("marks.csv", "Carol", NAME, "kl", score="0.0")
-    with closing(sqlite3.connect(tmp_path / "gradebook.db")) as book, book:
-        book.execute("UPDATE grade SET auto_score = NULL WHERE cell_id IN (SELECT id FROM base_cell WHERE name = 'kl')")
-    course.edit("marks.csv", "007", NAME, "kl", score="0.0")
-    shutil.rmtree(tmp_path / "submitted/007")
-    cells = course.solved("007", NAME, {"tail": OFF_BY_ONE})
-    cells["argument"]["source"] = "A better argument."
-    course.submit(f"007/{NAME}.ipynb", cells)
-    marked = course.run("mark", "--only", NAME)
-    assert marked.returncode == 0, marked.stderr
-    assert marked.stdout.splitlines()[:-1] == [
-        "007 1_inversions: 10 of 12 automatic marks, and 0 to mark by hand",
-        "007 2_coverage: 12 of 12 automatic marks, and 5 to mark by hand",
-        "carol 1_inversions: 12 of 12 automatic marks, and 3 to mark by hand",
-    ]
-    assert [(row["student"], row["total"]) for row in course.table("totals.csv")] == [("'007", "25.5"), ("carol", "16")]
-    assert [row["student"] for row in course.table(byhand.FILE) if "has changed" in row["flag"]] == ["'007"]
-    assert "Part 3 is vague." in course.page("carol", NAME)
-
-    # Today's notebooks are worded differently. Releasing them over the old ones changes nobody's work.
-    shutil.copytree(released.folder / "source" / NAME, tmp_path / "today")
-    assert course.run("release", "late", "--from", tmp_path / "today").returncode == 0
-    again = course.run("mark", "--only", NAME)
-    assert again.stdout == marked.stdout and "Edited cells" not in again.stderr
-    assert [row["student"] for row in course.table(byhand.FILE) if row["flag"].startswith("The work")] == ["'007"]
 
 
 def test_a_private_assignment_is_released_marked_and_remembered(released, classroom, tmp_path):

@@ -4,12 +4,19 @@ course-5a72f45.zip was released twice from a private folder, marked, marked by h
 gradebook, and marked again after one student changed an answer. Only the paths in it were edited.
 """
 
+import json
+import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from classroom import byhand, migrate
+from classroom.course import FORMAT
 
 NAME, SECOND = "1_inversions", "2_coverage"
+OFF_BY_ONE = "right = binomial_tail\ndef binomial_tail(m, k, p): return right(m, k - 1, p)"
 TABLES = ("hand-marks.csv", "marks.csv", "totals.csv")
 
 
@@ -41,3 +48,84 @@ def test_a_course_made_by_5a72f45_opens_whole(stored):
     assert (marked.returncode, marked.stderr.count("was not marked (damaged)")) == (1, 1)
     assert {file: course.table(file) for file in TABLES} == before
     assert "lecturer" in course.run("release", "student2").stderr  # it still knows its private folder
+
+
+def test_a_course_made_by_9b95a94_keeps_its_marks(released, stored, tmp_path):
+    """That commit released and marked it. Two arguments were then given marks in nbgrader's gradebook."""
+    course = stored("9b95a94")
+    course.edit("marks.csv", "007", SECOND, "plot", score="1.5")
+    # A check that nbgrader did not find had no score in its gradebook, and 0 in the table. Nobody typed that 0.
+    course.edit("marks.csv", "Carol", NAME, "kl", score="0.0")
+    with closing(sqlite3.connect(course.folder / "gradebook.db")) as book, book:
+        book.execute("UPDATE grade SET auto_score = NULL WHERE cell_id IN (SELECT id FROM base_cell WHERE name = 'kl')")
+    course.edit("marks.csv", "007", NAME, "kl", score="0.0")
+    shutil.rmtree(course.folder / "submitted/007")
+    cells = course.solved("007", NAME, {"tail": OFF_BY_ONE})
+    cells["argument"]["source"] = "A better argument."
+    course.submit(f"007/{NAME}.ipynb", cells)
+    marked = course.run("mark", "--only", NAME)
+    assert marked.returncode == 0, marked.stderr
+    assert marked.stdout.splitlines()[:-1] == [
+        "007 1_inversions: 10 of 12 automatic marks, and 0 to mark by hand",
+        "007 2_coverage: 12 of 12 automatic marks, and 5 to mark by hand",
+        "carol 1_inversions: 12 of 12 automatic marks, and 3 to mark by hand",
+    ]
+    assert [(row["student"], row["total"]) for row in course.table("totals.csv")] == [("'007", "25.5"), ("carol", "16")]
+    assert [row["student"] for row in course.table(byhand.FILE) if "has changed" in row["flag"]] == ["'007"]
+    assert "Part 3 is vague." in course.page("carol", NAME)
+
+    # Today's notebooks are worded differently. Releasing them over the old ones changes nobody's work.
+    shutil.copytree(released.folder / "source" / NAME, tmp_path / "today")
+    assert course.run("release", "late", "--from", tmp_path / "today").returncode == 0
+    again = course.run("mark", "--only", NAME)
+    assert again.stdout == marked.stdout and "Edited cells" not in again.stderr
+    assert [row["student"] for row in course.table(byhand.FILE) if row["flag"].startswith("The work")] == ["'007"]
+
+
+def files(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("release", ["9b95a94", "5a72f45"])
+def test_a_course_is_migrated_once_and_its_backup_restores_it(stored, release, monkeypatch):
+    course = stored(release)
+    before = files(course.folder)
+
+    def interrupt(folder):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(migrate, "write_settings", interrupt)
+        assert course.run("report").returncode == 130
+    assert migrate.BACKUP in course.run("report").stderr
+    assert migrate.BACKUP not in course.run("report").stderr
+    assert json.loads((course.folder / "course.json").read_bytes()) == {"format": FORMAT}
+    with zipfile.ZipFile(course.folder / migrate.BACKUP) as backup:
+        restored = files(course.folder) | {name: backup.read(name) for name in backup.namelist()}
+        assert set(backup.namelist()) <= set(before)
+    assert {name: restored[name] for name in before} == before
+
+
+def test_a_new_course_has_todays_format(released):
+    assert json.loads((released.folder / "course.json").read_bytes())["format"] == FORMAT
+    assert not (released.folder / migrate.BACKUP).exists()
+
+
+@pytest.mark.parametrize("command", ["release", "mark", "report"])
+@pytest.mark.parametrize(
+    ("settings", "message"), [(json.dumps({"format": FORMAT + 1}), "Update predbounds"), ("{", "is damaged")]
+)
+def test_an_unknown_format_is_refused_and_left_alone(stored, command, settings, message):
+    course = stored("5a72f45")
+    (course.folder / "course.json").write_text(settings)
+    before, refused = files(course.folder), course.run(command)
+    assert (refused.returncode, files(course.folder)) == (2, before)
+    assert message in refused.stderr
+
+
+def test_a_course_that_was_copied_without_its_hidden_files_gains_no_hand_marks(stored):
+    course = stored("5a72f45")
+    course.run("report")
+    before = course.table(byhand.FILE)
+    (course.folder / ".marks.csv").unlink()
+    assert (course.run("report").returncode, course.table(byhand.FILE)) == (0, before)

@@ -5,7 +5,15 @@ BIN := $(VENV)/bin
 ENV := $(VENV)/has-notebooks
 BOOK := $(VENV)/has-book
 DEV := $(VENV)/has-dev
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+MINIMUM := build/minimum
+# Nothing is ever compiled. liac-arff has no wheel, but is one file of Python.
+INSTALL := -m pip install --quiet --only-binary :all: --no-binary liac-arff
+PIP := $(BIN)/python $(INSTALL) --constraint constraints.txt
+PYTEST := -m pytest -n 2 --dist loadfile
+
+# Refuses a Python outside 3.11 to 3.$(1), for which the versions to be installed have no wheels.
+check_python = @$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info[:2] <= (3, $(1)) else \
+	"The versions that make installs need Python 3.11 to 3.$(1), and $(PYTHON) is %d.%d. Name another, as in: make PYTHON=python3.$(1) $(MAKECMDGOALS)" % sys.version_info[:2])'
 
 NOTEBOOKS := $(sort $(wildcard notebooks/[0-9][0-9]_*.ipynb))
 STAMPS := $(NOTEBOOKS:notebooks/%.ipynb=build/stamps/%)
@@ -15,15 +23,21 @@ SOURCES := $(shell find src -name '*.py') $(wildcard data/*.* data/published/*.c
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help figures test lint lab check book html coursework bench clean
+.PHONY: help figures test test-all test-minimum lint lab check book coursework bench clean
 
 help: ## List these targets
-	@grep -hE '^[a-z]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  make %-11s %s\n", $$1, $$2}'
+	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  make %-13s %s\n", $$1, $$2}'
 
 figures: $(STAMPS) ## Regenerate figures/ through papermill: only what has changed
 
-test: $(DEV) ## Run the tests, which execute every notebook on the quick profile
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+test: $(DEV) ## Test the library, and run the paper's chapters on the quick profile
+	$(BIN)/python $(PYTEST) -m 'not extended'
+
+test-all: $(DEV) ## The same, with the other chapters, the browser, the coursework and the built package
+	$(BIN)/python $(PYTEST)
+
+test-minimum: $(MINIMUM)/has-test ## Test the library at the oldest versions that pyproject.toml allows
+	$(MINIMUM)/bin/python $(PYTEST) -m 'not extended' --ignore tests/test_book.py --ignore tests/coursework
 
 lint: $(DEV) ## Run ruff on all code and notebooks, and mypy on the source
 	$(BIN)/ruff check .
@@ -42,9 +56,6 @@ book: figures $(BOOK) ## Build the book from the executed notebooks, into build/
 	rm -rf build/book
 	$(BIN)/python scripts/build_book.py build/executed build/book
 
-html: book ## Copy the book to build/html
-	rm -rf build/html && cp -R build/book build/html
-
 coursework: $(DEV) ## Write the students' copies to build/coursework
 	$(BIN)/python scripts/coursework.py release
 
@@ -56,7 +67,7 @@ clean: ## Remove build/
 	rm -rf build
 
 $(ENV): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit("predbounds needs Python 3.11 or later: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	$(call check_python,14)
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) --editable '.[notebooks]'
 	@touch $@
@@ -68,6 +79,14 @@ $(BOOK): $(ENV)
 $(DEV): $(ENV)
 	$(PIP) --editable '.[dev]'
 	@touch $@ $(BOOK)
+
+# Each name>=version in pyproject.toml is taken at that version, and the rest as constraints.txt pins them.
+$(MINIMUM)/has-test: pyproject.toml constraints.txt
+	$(call check_python,12)
+	$(PYTHON) -m venv --clear $(MINIMUM)
+	grep -oE '[a-z-]+>=[0-9.]+' pyproject.toml | tr '>' = | cat - constraints.txt | awk -F== '!seen[$$1]++' > $(MINIMUM)/pins.txt
+	$(MINIMUM)/bin/python $(INSTALL) --constraint $(MINIMUM)/pins.txt --editable '.[test]'
+	@touch $@
 
 build/stamps/%: notebooks/%.ipynb $(SOURCES) $(ENV)
 	@mkdir -p $(@D) && rm -f $@

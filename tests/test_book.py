@@ -16,6 +16,11 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+PAPER = NOTEBOOKS[:6]
+each_chapter = pytest.mark.parametrize(
+    "path",
+    [pytest.param(path, id=path.stem, marks=[] if path in PAPER else pytest.mark.extended) for path in NOTEBOOKS],
+)
 
 
 def reproduce(*arguments, cwd):
@@ -25,13 +30,15 @@ def reproduce(*arguments, cwd):
 
 
 @pytest.fixture(scope="module")
-def output(tmp_path_factory):
+def output(request, tmp_path_factory):
+    """What the chapters write. Only the paper's are run, unless an extended test is selected."""
+    extended = any(item.get_closest_marker("extended") for item in request.session.items)
     folder = tmp_path_factory.mktemp("empty")
-    reproduce("-p", "formats", "png,csv,tex", cwd=folder)
+    reproduce(*([] if extended else PAPER), "-p", "formats", "png,csv,tex", cwd=folder)
     return folder / "output"
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@each_chapter
 def test_each_notebook_makes_the_committed_figures_with_their_tables(path, output):
     made, committed = (
         json.loads((folder / f"{path.stem}.record.json").read_text()) for folder in (output, ROOT / "figures")
@@ -63,7 +70,7 @@ def test_a_users_file_serves_as_a_data_set(tmp_path):
     assert "mine.csv" in json.loads((tmp_path / "output/04_trees.record.json").read_text())["data_sha256"]
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@each_chapter
 def test_each_figure_has_its_words_and_each_table_fits_a_page(path, output):
     cells = json.loads((output / "notebooks" / path.name).read_bytes())["cells"]
     outputs = [shown for cell in cells for shown in cell.get("outputs", ())]
@@ -112,6 +119,7 @@ def phone():
         yield session
 
 
+@pytest.mark.extended
 def test_every_page_renders_offline_and_fits_a_phone(book, phone):
     pages = [page for page in book.rglob("*.html") if not page.relative_to(book).parts[0].startswith("_")]
     assert {f"{path.stem}.html" for path in NOTEBOOKS} | {"index.html", "reference.html"} <= {p.name for p in pages}
@@ -136,6 +144,7 @@ def test_every_page_renders_offline_and_fits_a_phone(book, phone):
     assert asked and [url for url in asked if not url.startswith(("file:", "data:"))] == []
 
 
+@pytest.mark.extended
 def test_a_reader_can_turn_pages_unfold_code_and_answers_and_search(book, phone):
     def click(selector):
         phone.execute_script("arguments[0].click()", phone.find_element("css selector", selector))

@@ -2,7 +2,9 @@
 
 import ast
 import inspect
+import json
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -19,6 +21,8 @@ import predbounds as pb
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src/predbounds"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+PINS = re.findall(r"^(.+)==(.+)", (ROOT / "constraints.txt").read_text(), re.M)
+PINNED = {canonicalize_name(name): version for name, version in PINS}
 LAYERS = [
     {"bounds"},
     {"reading"},
@@ -103,22 +107,57 @@ def test_the_public_signatures_are_those_in_the_manual():
     assert sorted("".join(blocks).splitlines()) == sorted(signatures())
 
 
-def test_environment_yml_keeps_step_with_pyproject():
-    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
-    wanted = {f"python{PROJECT['requires-python']}", "pip", *PROJECT["dependencies"]}
-    assert {name.replace("matplotlib-base", "matplotlib") for name in conda} == wanted | {
-        *PROJECT["optional-dependencies"]["notebooks"]
-    }
-    assert pip == {"pip": ["--editable ."]}
+def test_environment_yml_installs_the_pinned_versions_on_the_python_that_made_the_figures():
+    record = json.loads((ROOT / "figures/01_model.record.json").read_text())
+    assert yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"] == [
+        "python=" + record["versions"]["python"].rpartition(".")[0],
+        "pip",
+        {"pip": ["--constraint constraints.txt", "--editable .[dev]"]},
+    ]
 
 
 def test_every_dependency_is_pinned():
-    pins = [line.split("==") for line in (ROOT / "constraints.txt").read_text().splitlines() if "==" in line]
-    pinned = {canonicalize_name(name): version for name, version in pins}
     for needed in map(Requirement, sum(PROJECT["optional-dependencies"].values(), PROJECT["dependencies"])):
-        assert needed.name == "predbounds" or pinned[canonicalize_name(needed.name)] in needed.specifier
+        assert needed.name == "predbounds" or PINNED[canonicalize_name(needed.name)] in needed.specifier
 
 
+def test_the_pinned_versions_made_the_figures():
+    records = list((ROOT / "figures").glob("*.record.json"))
+    assert records
+    for record in records:
+        versions = json.loads(record.read_text())["versions"]
+        assert all(PINNED[name] == versions[name] for name in versions.keys() - {"python", "predbounds"}), record.name
+
+
+def test_the_version_stands_in_one_place_and_heads_the_changelog():
+    assert "version" not in PROJECT
+    assert "version" not in yaml.safe_load((ROOT / "CITATION.cff").read_text())
+    assert re.search(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.M)[1] == pb.__version__
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="It runs make.")
+@pytest.mark.parametrize(
+    ("target", "minor", "accepted"),
+    [
+        *[(".venv/has-notebooks", minor, 11 <= minor <= 14) for minor in (10, 11, 14, 15)],
+        *[("build/minimum/has-test", minor, minor == 12) for minor in (12, 13)],
+    ],
+)
+def test_make_refuses_a_python_without_wheels_before_it_installs(target, minor, accepted, tmp_path):
+    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    # Stands in for that Python: it runs -c, and stops make at the first other command.
+    (tmp_path / "python.py").write_text(
+        f"import sys; sys.version_info = (3, {minor}, 0)\n"
+        "exec(sys.argv[2]) if sys.argv[1] == '-c' else sys.exit(f'reached {sys.argv[2]}')"
+    )
+    command = ["make", f"PYTHON={sys.executable} python.py", target]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert ("reached venv" in said) == accepted
+    assert (f"is 3.{minor}. Name another" in said) != accepted
+
+
+@pytest.mark.extended
 def test_a_wheel_built_from_the_sdist_carries_its_data_and_notebooks(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, ROOT], check=True, capture_output=True

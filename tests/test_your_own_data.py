@@ -26,6 +26,7 @@ def ward():
     return pd.DataFrame(columns)
 
 
+@pytest.mark.extended
 def test_from_a_terminal_with_a_column_ignored_and_a_header_that_lists_values(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     kinds = {"ticket": "integer", "patient_id": "integer", "fever": "{no,yes}", "outcome": "{ill,well}"}
@@ -49,6 +50,7 @@ def test_from_a_terminal_with_a_column_ignored_and_a_header_that_lists_values(tm
     assert main(shlex.split(for_the_sceptic)[1:]) == 0
 
 
+@pytest.mark.extended
 def test_in_jupyterlab_the_cells_can_be_rerun_on_a_file_at_the_projects_root(tmp_path, monkeypatch, capsys):
     (tmp_path / "notebooks").mkdir()
     monkeypatch.chdir(tmp_path / "notebooks")

@@ -16,6 +16,10 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "scripts"))
 
 
+def pytest_itemcollected(item):
+    item.add_marker("extended")
+
+
 class Classroom:
     def __init__(self, folder):
         self.folder = folder

@@ -14,6 +14,7 @@ import zipfile
 from pathlib import Path
 
 import pandas as pd
+import pyarrow
 import pytest
 
 import predbounds as pb
@@ -90,6 +91,7 @@ SAME = {
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode(), 1),
     "xz": lzma.compress(CLEAN.encode()),
+    "zstd": pyarrow.compress(CLEAN.encode(), "zstd", asbytes=True),
     "zip": zipped(table=CLEAN),
     "parquet": pd.DataFrame(TABLE).to_parquet(),
     "parquet with a named index": pd.DataFrame(TABLE).astype({"class": "category"}).set_index("pet").to_parquet(),

@@ -89,9 +89,9 @@ def column_codes(frame: pd.DataFrame) -> list[np.ndarray]:
 
 def value_codes(column: pd.Series) -> np.ndarray:
     try:
-        return pd.factorize(column.array, use_na_sentinel=False)[0]
+        return pd.factorize(column, use_na_sentinel=False)[0]
     except TypeError:  # cells that are lists, dictionaries or arrays
-        return pd.factorize(column.map(repr).array)[0]
+        return pd.factorize(column.map(repr))[0]
 
 
 def row_hashes(codes: list[np.ndarray], labels: np.ndarray) -> np.ndarray:

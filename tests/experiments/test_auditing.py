@@ -52,13 +52,13 @@ def test_the_figure_gives_the_draws_and_says_untested():
     assert notes == {0: "0/12 untested", 1: "1/60", 2: "12/12"}
 
 
-def test_honest_repeats_draw_no_warning():
+def test_honest_repeats_are_not_refused():
     def procedure(data, seed):
         check_rows(data.X, data.y)
         return pb.holdout(STUMP, data.X, data.y, random_state=seed)
 
     few_rows = NUMERIC.take(range(30))
-    with pytest.warns(UserWarning, match="repeat"):
+    with pytest.raises(pb.ValidityError, match="repeat"):
         procedure(few_rows.take(np.arange(600) % 30), 0)
     assert pb.audit(procedure, few_rows, 600, draws=2, random_state=0).draws == 2  # warnings are errors here
 

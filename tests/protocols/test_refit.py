@@ -119,7 +119,7 @@ def test_disagreement_follows_the_rule_for_labels(tested, refitted, apart):
         (None, "must hold rows"),
         ("new.csv", "read_table"),
         (pb.Dataset(X, Y), "Dataset's .X"),
-        (named(NEW[:0]), "has no rows"),
+        (named(NEW[:0]), "With no such rows"),
         (named(NEW).rename(columns={"a": "A"}), "lacks 'a' and adds 'A'"),
         (named(NEW).assign(label=0), "lacks none and adds 'label'"),
         (NEW[:, :3], "the same columns"),

@@ -47,6 +47,16 @@ def test_a_fitted_step_is_refused_unless_it_is_trusted(protocol, step):
         assert "trusted: estimator" in str(protocol(estimator, NOISE, COINS, random_state=0)[1])
 
 
+def remembered(rows):
+    return MEMORY.predict_proba(rows)
+
+
+@pytest.mark.parametrize("step", [remembered, lambda rows: remembered(rows), lambda rows, by=MEMORY: by.apply(rows)])
+def test_a_fitted_model_behind_a_function_is_refused(step):
+    with pytest.raises(pb.ValidityError, match="holds a DecisionTreeClassifier"):
+        pb.holdout(make_pipeline(FunctionTransformer(step), SVC()), NOISE, COINS)
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_no_unfitted_estimator_of_scikit_learn_is_refused():
     checked = 0

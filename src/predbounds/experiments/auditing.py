@@ -13,7 +13,7 @@ from ..bounds.certificate import Certificate, bounds_a_loss
 from ..datasets.dataset import Dataset
 from ..datasets.schema import Schema
 from ..protocols.inputs import Seed, draw_seed
-from ..protocols.splitting import count_errors
+from ..protocols.splitting import error_rate
 from ..reading import cells
 from ..validity.loading import load_dataset
 from ..validity.rows import rows_already_checked
@@ -206,7 +206,7 @@ def _true_error(estimator: Any, certificate: Certificate, table: Dataset) -> flo
             "(estimator, population) to the mean loss on the population."
         )
     if certificate.classifier == "deterministic":
-        return count_errors(estimator, table.X, table.y.to_numpy()) / len(table)
+        return error_rate(estimator, table.X, table.y.to_numpy())
     measure: Callable[..., float] | None = getattr(estimator, "stochastic_error", None)
     if measure is None:
         raise ValueError(

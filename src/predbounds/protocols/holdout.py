@@ -6,28 +6,10 @@ Langford (2005), Theorem 3.3 and Figure 5.
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from .._checks import check_delta, check_tried
 from ..bounds.combined import train_test_bound
-from ..bounds.losses import loss_bound
-from ..bounds.test_set import test_set_bound
-from ..validity.estimators import check_cluster_names_unused
-from ..validity.rows import rows_already_checked, with_provenance
 from .inputs import Seed
-from .splitting import (
-    Certified,
-    Split,
-    count_draws,
-    count_errors,
-    fit_on,
-    mistakes,
-    read_clusters,
-    rows_to_split,
-    split_rows,
-    take,
-)
+from .splitting import Certified, Sample
 
 
 def holdout(
@@ -72,10 +54,8 @@ def holdout(
     39 errors in 153: at most 0.319
     """
     delta, tried = check_delta(delta), check_tried(tried)
-    clusters = read_clusters(clusters, X)
-    X, y, seed = rows_to_split(estimator, X, y, random_state, clusters)
-    split = split_rows(count_draws(y, clusters), test_size, seed, "row" if clusters is None else "cluster")
-    return fit_and_certify(estimator, X, y, clusters, split, seed, delta=delta, tried=tried)
+    sample = Sample(X, y, random_state, clusters)
+    return sample.certify(estimator, sample.split(test_size), delta, tried)
 
 
 def train_and_test(
@@ -110,35 +90,13 @@ def train_and_test(
     0.158
     """
     delta, tried = check_delta(delta), check_tried(tried)
-    X, y, seed = rows_to_split(estimator, X, y, random_state)
-    first, test = split_rows(len(y), test_size, seed)
-    fitted = fit_on(estimator, X, y, first, seed, keep_schema=True)
-    train = getattr(fitted, "certificate_", None)
-    if train is None or train.theorem != "Occam's razor":
+    sample = Sample(X, y, random_state)
+    train, test = sample.split(test_size)
+    fitted = sample.fit(estimator, train, keep_schema=True)
+    occam = getattr(fitted, "certificate_", None)
+    if occam is None or occam.theorem != "Occam's razor":
         raise ValueError("estimator must give itself an Occam's razor certificate, as ID3Classifier does.")
-    combined = train_test_bound(
-        train.errors,
-        train.m,
-        count_errors(fitted, X, y, test),
-        len(test),
-        bits=train.ingredients["bits"],
-        delta=delta,
-        tried=tried * train.tried,
-    )
-    assumptions = tuple(dict.fromkeys(combined.assumptions + train.assumptions))
+    counts = occam.errors, occam.m, sample.mistakes(fitted, test).sum(), len(test)
+    combined = train_test_bound(*counts, bits=occam.ingredients["bits"], delta=delta, tried=tried * occam.tried)
+    assumptions = tuple(dict.fromkeys(combined.assumptions + occam.assumptions))
     return Certified(fitted, replace(combined, assumptions=assumptions))
-
-
-def fit_and_certify(
-    estimator: Any, X: Any, y: np.ndarray, clusters: pd.Series | None, split: Split, seed: int, **charges: Any
-) -> Certified:
-    """Fit a clone on one part of a split of the rows, or of the clusters, and bound it from the other."""
-    train, test = split if clusters is None else (np.flatnonzero(clusters.isin(part)) for part in split)
-    with rows_already_checked(clustered=clusters is not None):
-        fitted = fit_on(estimator, X, y, train, seed)
-    if clusters is None:
-        certificate = test_set_bound(count_errors(fitted, X, y, test), len(test), **charges)
-    else:
-        check_cluster_names_unused(take(X, test), fitted, clusters.name)
-        certificate = loss_bound(mistakes(fitted, X, y, test), clusters=clusters.to_numpy()[test], **charges)
-    return Certified(fitted, with_provenance(certificate, X))

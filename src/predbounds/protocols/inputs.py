@@ -44,6 +44,6 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
     """An unfitted copy, with `seed` wherever its random_state, or that of a pipeline's step, was None."""
     copy = clone(estimator)
     if copy is estimator:
-        raise ValueError("estimator is frozen, so it may have seen these rows. If it has not, use score on them.")
+        raise ValueError("estimator is frozen, so it cannot be fitted. If it has not seen these rows, use score.")
     unset = [k for k, v in copy.get_params().items() if k.split("__")[-1] == "random_state" and v is None]
     return copy.set_params(**dict.fromkeys(unset, seed)) if unset else copy

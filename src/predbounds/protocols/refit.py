@@ -14,7 +14,7 @@ from ..datasets.labels import wrong_rows
 from ..validity.rows import with_provenance
 from ..validity.unlabelled import check_unlabelled
 from .inputs import Seed
-from .splitting import Certified, count_errors, fit_on, predictions, rows_to_split, split_rows, take
+from .splitting import Certified, Sample, count_rows, predictions, take
 
 
 def holdout_and_refit(
@@ -55,39 +55,36 @@ def holdout_and_refit(
     12 11 0.055
     """
     delta, tried = check_delta(delta), check_tried(tried)
-    X, y, seed = rows_to_split(estimator, X, y, random_state)
-    unlabelled = _in_the_form_of(X, unlabelled)
-    train, test = split_rows(len(y), test_size, seed)
-    tested = fit_on(estimator, X, y, train, seed)
-    errors = count_errors(tested, X, y, test)
-    # A schema that was read off the rows may know the unlabelled ones, so this fit has it cut down as well.
-    refitted = fit_on(estimator, X, y, np.arange(len(y)), seed)
-    u = _shape(unlabelled)[0]
+    sample = Sample(X, y, random_state)
+    unlabelled = _in_the_form_of(sample.X, unlabelled)
+    train, test = sample.split(test_size)
+    # A schema that was read off the rows may know the unlabelled ones, so the second fit has it cut down as well.
+    tested, refitted = (sample.fit(estimator, rows) for rows in (train, np.arange(sample.draws)))
+    u = count_rows(unlabelled)
     # Each model gets its own copy, since a step with copy=False writes over its input.
-    before, after = (predictions(model, take(unlabelled, np.arange(u)), u) for model in (tested, refitted))
-    disagreements = int(np.count_nonzero(wrong_rows(before, after, among=y)))
-    check_unlabelled(X, unlabelled, after)
+    before, after = (predictions(model, take(unlabelled, np.arange(u))) for model in (tested, refitted))
+    check_unlabelled(sample.X, unlabelled, after)
+    errors, disagreements = sample.mistakes(tested, test).sum(), wrong_rows(before, after, among=sample.y).sum()
     certificate = refit_bound(errors, len(test), disagreements, u, delta=delta, tried=tried)
     return Certified(refitted, with_provenance(certificate, X))
 
 
 def _in_the_form_of(X: Any, unlabelled: Any) -> Any:
     """The unlabelled rows with X's columns, in X's order."""
-    if isinstance(unlabelled, str | bytes | dict) or not (isinstance(unlabelled, list | tuple) or _shape(unlabelled)):
+    shape = (len(unlabelled),) if isinstance(unlabelled, list | tuple) else getattr(unlabelled, "shape", ())
+    if not (shape and shape[0]):
         raise ValueError(
             f"unlabelled must hold rows like those of X, not {unlabelled!r:.60}. "
             "Read a file with read_table, and pass a Dataset's .X. With no such rows, use holdout."
         )
     (unlabelled,) = indexable(unlabelled)
-    if not _shape(unlabelled)[0]:
-        raise ValueError("unlabelled has no rows. With none, use holdout, and keep the model that it returns.")
     if hasattr(X, "columns") and hasattr(unlabelled, "columns"):
         wanted, given = Counter(list(X.columns)), Counter(list(unlabelled.columns))
         if wanted != given:
             lacks, adds = (some(list(names)) or "none" for names in (wanted - given, given - wanted))
             raise ValueError(f"unlabelled must have exactly the columns of X. It lacks {lacks} and adds {adds}.")
         return unlabelled if list(X.columns) == list(unlabelled.columns) else unlabelled[list(X.columns)]
-    if len(_shape(X)) > 1:
+    if len(getattr(X, "shape", ())) > 1:
         if isinstance(unlabelled, list | tuple):
             unlabelled = np.array(unlabelled, dtype=object)  # NumPy would turn a mixed row's numbers into text
         if unlabelled.shape[1:] != X.shape[1:]:
@@ -98,8 +95,3 @@ def _in_the_form_of(X: Any, unlabelled: Any) -> Any:
         cells = unlabelled.toarray() if hasattr(unlabelled, "toarray") else unlabelled
         return pd.DataFrame(cells, columns=X.columns).infer_objects()
     return np.asarray(unlabelled) if hasattr(unlabelled, "columns") else unlabelled
-
-
-def _shape(rows: Any) -> tuple[int, ...]:
-    """Of a list only the length, since its rows may be texts or ragged."""
-    return (len(rows),) if isinstance(rows, list | tuple) else tuple(getattr(rows, "shape", ()))

@@ -12,14 +12,16 @@ from sklearn.utils import get_tags, indexable
 
 from .._checks import check_number
 from ..bounds.certificate import Certificate
+from ..bounds.losses import loss_bound
+from ..bounds.test_set import test_set_bound
 from ..datasets.labels import as_column, wrong_rows
 from ..datasets.schema import Schema
 from ..scoring.examples import check_order
 from ..scoring.groups import clusters_of, groups_of
-from ..validity.estimators import check_categories, check_one_hot_columns, check_unfitted
-from ..validity.rows import check_rows, rows_already_checked
+from ..validity.estimators import check_categories, check_cluster_names_unused, check_one_hot_columns, check_unfitted
+from ..validity.rows import check_rows, rows_already_checked, with_provenance
 from ..validity.schemas import for_training_rows
-from .inputs import read_labels, seed_for_rows, seeded_clone
+from .inputs import Seed, read_labels, seed_for_rows, seeded_clone
 
 Split = tuple[np.ndarray, np.ndarray]  # positions to train on, and to test on
 
@@ -47,36 +49,57 @@ class Certified(NamedTuple):
     certificate: Certificate
 
 
-def rows_to_split(
-    estimator: Any, X: Any, y: Any, random_state: Any, clusters: pd.Series | None = None
-) -> tuple[Any, np.ndarray, int]:
-    """The checked rows, and the seed that will split them."""
-    check_unfitted(estimator)
-    X, y = labelled_rows(X, y)
-    check_rows(X, y, clusters)
-    return X, y, seed_for_rows(random_state, X, y)
+class Sample:
+    """The checked rows that a protocol splits, and the seed that splits them.
 
+    A split deals out draws. These are the rows, or else whole clusters, which are dealt without regard to their sizes.
+    """
 
-def read_clusters(clusters: Any, X: Any) -> pd.Series | None:
-    """Each row's cluster, counted from 0, by the same rule as `score`."""
-    if clusters is None:
-        return None
-    check_order({"X": X, "clusters": clusters})
-    column = as_column(clusters, "clusters", X.shape[0] if hasattr(X, "shape") else len(X))
-    return pd.Series(clusters_of(column, groups_of()), name=column.name)
+    def __init__(self, X: Any, y: Any, random_state: Seed, clusters: Any = None) -> None:
+        self.X, self.y = labelled_rows(X, y)
+        self.clusters, self.draws, self.unit = None, len(self.y), "row"
+        if clusters is not None:
+            check_order({"X": X, "clusters": clusters})
+            names = as_column(clusters, "clusters", len(self.y))
+            self.clusters = pd.Series(clusters_of(names, groups_of()), name=names.name)
+            self.draws, self.unit = self.clusters.nunique(), "cluster"
+        check_rows(self.X, self.y, self.clusters)
+        self.seed = seed_for_rows(random_state, self.X, self.y)
 
+    def split(self, test_size: float) -> Split:
+        """Random draws for training, and floor(draws · test_size) for testing."""
+        share, m = check_number("test_size", test_size, 0, 1), self.draws
+        size = math.floor(m * Fraction(share).limit_denominator(10**6))  # 0.29·100 is 29, though floats say 28.99…
+        if not 0 < size < m:
+            raise ValueError(f"test_size ({share:g}) leaves {size} of {m} {self.unit}s to test. Both parts need one.")
+        order = np.random.default_rng(self.seed).permutation(m)
+        return order[size:], order[:size]
 
-def count_draws(y: np.ndarray, clusters: pd.Series | None) -> int:
-    """How many independent draws there are to split. Clusters are dealt by their number, and never by their sizes."""
-    return len(y) if clusters is None else clusters.nunique()
+    def fit(self, estimator: Any, rows: np.ndarray, *, keep_schema: bool = False) -> Any:
+        """A clone that is fitted on these rows. It is refused if it can know of the others."""
+        check_unfitted(estimator)
+        with rows_already_checked(clustered=self.clusters is not None):
+            fitted = fit_clone(estimator, self.X, self.y, rows, self.seed, keep_schema=keep_schema)
+        check_categories(self.X, fitted, rows)
+        check_one_hot_columns(self.X, fitted, rows)
+        return fitted
 
+    def mistakes(self, fitted: Any, rows: np.ndarray) -> np.ndarray:
+        """Which of these rows it gets wrong, by the same rule as `score`."""
+        return wrong_rows(self.y[rows], predictions(fitted, take(self.X, rows)), among=self.y)
 
-def fit_on(estimator: Any, X: Any, y: np.ndarray, rows: np.ndarray, seed: int, *, keep_schema: bool = False) -> Any:
-    """A clone that is fitted on these rows. It is refused if the columns' encoding tells it of the others."""
-    fitted = fit_clone(estimator, X, y, rows, seed, keep_schema=keep_schema)
-    check_categories(X, fitted, rows)
-    check_one_hot_columns(X, fitted, rows)
-    return fitted
+    def certify(self, estimator: Any, split: Split, delta: float, tried: int) -> Certified:
+        """Fit a clone on one part of a split, and bound its true error from the other."""
+        clusters = self.clusters
+        train, test = split if clusters is None else (np.flatnonzero(clusters.isin(part)) for part in split)
+        fitted = self.fit(estimator, train)
+        wrong = self.mistakes(fitted, test)
+        if clusters is None:
+            certificate = test_set_bound(wrong.sum(), len(test), delta=delta, tried=tried)
+        else:
+            check_cluster_names_unused(take(self.X, test), fitted, clusters.name)
+            certificate = loss_bound(wrong, clusters=clusters.to_numpy()[test], delta=delta, tried=tried)
+        return Certified(fitted, with_provenance(certificate, self.X))
 
 
 def fit_clone(estimator: Any, X: Any, y: np.ndarray, rows: np.ndarray, seed: int, *, keep_schema: bool = False) -> Any:
@@ -105,7 +128,7 @@ def _take_columns(kernel: Any, columns: np.ndarray) -> Any:
 def labelled_rows(X: Any, y: Any) -> tuple[Any, np.ndarray]:
     """X in a form that `take` can index, and y as an array of checked class labels."""
     (X,) = indexable(X)
-    return X, read_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))[0].to_numpy()
+    return X, read_labels(y, count_rows(X))[0].to_numpy()
 
 
 def take(X: Any, rows: np.ndarray) -> Any:
@@ -115,29 +138,14 @@ def take(X: Any, rows: np.ndarray) -> Any:
     return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
 
 
-def split_rows(m: int, test_size: float, seed: int, unit: str = "row") -> Split:
-    """Random positions for training, and floor(m * test_size) for testing."""
-    share = check_number("test_size", test_size, 0, 1)
-    size = math.floor(m * Fraction(share).limit_denominator(10**6))  # 0.29·100 is 29, though floats say 28.99…
-    if not 0 < size < m:
-        raise ValueError(f"test_size ({share:g}) leaves {size} of {m} {unit}s for testing. Both parts need one.")
-    order = np.random.default_rng(seed).permutation(m)
-    return order[size:], order[:size]
+def count_rows(X: Any) -> int:
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
 
 
-def count_errors(fitted: Any, X: Any, y: np.ndarray, rows: np.ndarray | None = None) -> int:
-    return int(np.count_nonzero(mistakes(fitted, X, y, rows)))
+def error_rate(fitted: Any, X: Any, y: np.ndarray) -> float:
+    return float(wrong_rows(y, predictions(fitted, X)).mean())
 
 
-def mistakes(fitted: Any, X: Any, y: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-    """Which of these rows, by default all, it gets wrong, by the same rule as `score`."""
-    X, truth = (X, y) if rows is None else (take(X, rows), y[rows])
-    return wrong_rows(truth, predictions(fitted, X, len(truth)), among=y)
-
-
-def predictions(fitted: Any, X: Any, m: int) -> np.ndarray:
-    """One predicted label for each of the m rows."""
-    predicted = np.asarray(fitted.predict(X))
-    if predicted.shape not in ((m,), (m, 1)):
-        raise ValueError(f"The estimator must predict one label for each row, not an array of shape {predicted.shape}.")
-    return predicted.ravel()
+def predictions(fitted: Any, X: Any) -> np.ndarray:
+    """One predicted label for each row."""
+    return as_column(np.asarray(fitted.predict(X)), "The estimator's prediction", count_rows(X)).to_numpy()

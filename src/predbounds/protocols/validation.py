@@ -12,7 +12,7 @@ from .._checks import Floats, check_count
 from ..bounds.validation import cross_validation_bound, progressive_bound
 from ..validity.rows import with_provenance
 from .inputs import Seed, draw_seed
-from .splitting import Certified, Split, count_errors, fit_on, labelled_rows, rows_to_split, split_rows
+from .splitting import Certified, Sample, Split, error_rate, labelled_rows
 
 
 @dataclass
@@ -33,8 +33,7 @@ class RandomChoice:
     def stochastic_error(self, X: Any, y: Any) -> float:
         """Its expected error rate on these rows."""
         X, y = labelled_rows(X, y)
-        errors = [count_errors(estimator, X, y) for estimator in self.estimators]
-        return min(float(self.weights @ errors) / len(y), 1)
+        return min(float(self.weights @ [error_rate(estimator, X, y) for estimator in self.estimators]), 1)
 
 
 def k_fold(
@@ -70,13 +69,13 @@ def k_fold(
     >>> print(f"{certificate.error_rate:.3f} observed, at most {certificate.upper:.3f}")
     0.244 observed, at most 0.342
     """
-    X, y, seed = rows_to_split(estimator, X, y, random_state)
-    cross_validation_bound(0, len(y), folds=folds, delta=delta, tried=tried)  # fail before the fitting
-    order = np.random.default_rng(seed).permutation(len(y))
+    sample = Sample(X, y, random_state)
+    cross_validation_bound(0, sample.draws, folds=folds, delta=delta, tried=tried)  # fail before the fitting
+    order = np.random.default_rng(sample.seed).permutation(sample.draws)
     splits = [(np.setdiff1d(order, test), test) for test in np.array_split(order, int(folds))]
-    choice = _fit_each(estimator, X, y, splits, np.ones(len(splits)), seed)
+    choice = _fit_each(estimator, sample, splits, np.ones(len(splits)))
     rate = float(choice.test_errors.mean())
-    certificate = cross_validation_bound(rate, len(y), folds=folds, delta=delta, tried=tried)
+    certificate = cross_validation_bound(rate, sample.draws, folds=folds, delta=delta, tried=tried)
     return Certified(choice, with_provenance(certificate, X))
 
 
@@ -115,26 +114,19 @@ def progressive_validation(
     >>> print(f"{certificate.errors} errors in {certificate.m}: at most {certificate.upper:.3f}")
     95 errors in 384: at most 0.310
     """
-    X, y, seed = rows_to_split(estimator, X, y, random_state)
+    sample = Sample(X, y, random_state)
     progressive_bound(0, 1, delta=delta, tried=tried, method=method)  # fail before the fitting
-    start, later = split_rows(len(y), test_size, seed)
+    start, later = sample.split(test_size)
     blocks = np.array_split(later, len(later) if refits is None else min(check_count("refits", refits, 1), len(later)))
     sizes = np.array([len(block) for block in blocks], dtype=float)
     splits = [(np.concatenate([start, *blocks[:i]]), block) for i, block in enumerate(blocks)]
-    choice = _fit_each(estimator, X, y, splits, sizes, seed)
+    choice = _fit_each(estimator, sample, splits, sizes)
     errors = round(choice.test_errors @ sizes)
     certificate = progressive_bound(errors, len(later), delta=delta, tried=tried, method=method)
     return Certified(choice, with_provenance(certificate, X))
 
 
-def _fit_each(
-    estimator: Any,
-    X: Any,
-    y: np.ndarray,
-    splits: list[Split],
-    weights: Floats,
-    seed: int,
-) -> RandomChoice:
-    fitted = [fit_on(estimator, X, y, train, seed) for train, _ in splits]
-    rates = [count_errors(f, X, y, test) / len(test) for f, (_, test) in zip(fitted, splits, strict=True)]
+def _fit_each(estimator: Any, sample: Sample, splits: list[Split], weights: Floats) -> RandomChoice:
+    fitted = [sample.fit(estimator, train) for train, _ in splits]
+    rates = [sample.mistakes(model, test).mean() for model, (_, test) in zip(fitted, splits, strict=True)]
     return RandomChoice(fitted, weights / weights.sum(), np.array(rates))

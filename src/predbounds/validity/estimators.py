@@ -1,10 +1,9 @@
 """Signs that an estimator, or the table that it is given, already knows the rows that will be counted."""
 
-import dis
+import gc
 import inspect
-from collections.abc import Iterator
 from functools import partial
-from types import ModuleType
+from types import MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -22,42 +21,32 @@ _SEVERAL = 5  # test rows whose prediction hangs on such a column
 
 def check_unfitted(estimator: Any) -> None:
     """Refuse a part that keeps its fit through `clone`. If it saw these rows, it certifies 1% on coin flips."""
-    waiting, seen = [("estimator", clone(estimator))], {}
+    waiting, seen = [clone(estimator)], {}
     while waiting:
-        name, part = waiting.pop()
+        part = waiting.pop()
         if id(part) in seen or isinstance(part, type | ModuleType):
             continue
         seen[id(part)] = part  # kept alive, so that its id is not used again
-        learned = hasattr(part, "fit") and any(
-            key.endswith("_") and key[0] != "_" for key in getattr(part, "__dict__", ())
-        )
-        if isinstance(part, FrozenEstimator) or learned:
-            refuse(
+        learned = (key.endswith("_") and key[0] != "_" for key in getattr(part, "__dict__", ()))
+        if isinstance(part, FrozenEstimator) or (hasattr(part, "fit") and any(learned)):
+            return refuse(
                 "estimator",
-                f"{name} holds a {type(part).__name__} that is frozen or keeps its fit when cloned. If it was fitted "
-                "on any of these rows, the bound is false. Pass it unfitted.",
+                f"The estimator holds a {type(part).__name__} that is frozen or keeps its fit when cloned. If it was "
+                "fitted on any of these rows, the bound is false. Pass it unfitted.",
             )
-            return
-        if hasattr(part, "get_params"):
-            waiting += part.get_params(deep=False).items()
-        else:
-            waiting += [(name, inner) for inner in _held_by(part)]
+        waiting += _held_by(part)
 
 
-def _held_by(part: Any) -> Iterator[Any]:
-    """What a grid lists, whose method this is, or what a function takes from outside itself."""
-    if isinstance(part, dict | list | tuple):
-        yield from part.values() if isinstance(part, dict) else part
-    elif isinstance(part, partial):
-        yield from (part.func, part.args, part.keywords)
-    elif inspect.ismethod(part):
-        yield part.__self__
-    elif inspect.isfunction(part):
-        names = [step.argval for step in dis.get_instructions(part) if step.opname == "LOAD_GLOBAL"]
-        outside = [*inspect.getclosurevars(part).nonlocals.values(), *map(part.__globals__.get, names)]
-        yield from (part.__defaults__, part.__kwdefaults__)
+def _held_by(part: Any) -> list[Any]:
+    """An estimator's parameters, what a grid lists, whose method this is, or what a function takes from outside."""
+    if hasattr(part, "get_params"):
+        return [part.get_params(deep=False)]
+    if inspect.isfunction(part):
+        outside = inspect.getclosurevars(part)
+        named = [*outside.nonlocals.values(), *outside.globals.values(), part.__defaults__, part.__kwdefaults__]
         # The functions that it calls are not followed into other modules, which would search whole libraries.
-        yield from (value for value in outside if not inspect.isfunction(value) or value.__module__ == part.__module__)
+        return [value for value in named if not inspect.isfunction(value) or value.__module__ == part.__module__]
+    return gc.get_referents(part) if isinstance(part, dict | list | tuple | partial | MethodType) else []
 
 
 def check_categories(X: Any, fitted: Any, train: np.ndarray) -> None:

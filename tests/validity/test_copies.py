@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_breast_cancer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingClassifier
 
@@ -91,3 +92,18 @@ def test_no_shipped_set_is_refused_whole_or_in_part():
     for data in map(pb.load_dataset, pb.list_datasets().index):
         for part in (data, *(data.sample(min(len(data) * 4 // 5, 3000), seed) for seed in range(2))):
             assert check_rows(part.X, part.y) is None
+
+
+@pytest.mark.parametrize("kind", ["numbers", "texts"])
+def test_a_small_class_that_was_oversampled_is_found(kind):
+    rng = np.random.default_rng(0)
+    rows = np.r_[:300, 300 + rng.integers(12, size=300)]
+    X = rng.normal(size=(312, 3))[rows] if kind == "numbers" else [f"review {row}" for row in rows]
+    with pytest.raises(pb.ValidityError, match="Only 312 of the 600 rows"):
+        check_rows(X, rows >= 300)
+
+
+def test_a_rounded_measurement_may_recur_by_itself():
+    cancer = load_breast_cancer(as_frame=True)
+    for name in cancer.data:
+        assert check_rows(cancer.data[[name]], cancer.target) is None

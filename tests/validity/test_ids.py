@@ -96,3 +96,57 @@ def test_a_learner_that_was_fitted_on_whole_clusters_has_no_bound_of_its_own():
     assert result.certificate.m == 8
     with pytest.raises(pb.ValidityError, match="fitted on whole clusters"):
         _ = result.estimator.certificate_
+
+
+SOURCE = np.repeat(np.arange(100), np.random.default_rng(0).integers(2, 10, 100))
+FLIPS = np.random.default_rng(1).integers(2, size=100)
+
+
+@pytest.mark.parametrize("name", ["PID", "USUBJID", "id_patient", "patient_code", "case_no", "email", "mouse", "donor"])
+def test_sources_of_uneven_sizes_are_seen_by_name_in_a_column_or_the_index(name):
+    X = pd.DataFrame({name: SOURCE, "x": np.random.default_rng(0).normal(size=len(SOURCE))})
+    for table in (X, X.set_index(name)):
+        with pytest.raises(pb.ValidityError, match="come from one source"):
+            check_rows(table, FLIPS[SOURCE])
+
+
+def test_sources_of_one_size_are_seen_in_an_array_of_floats():
+    source = np.repeat(np.arange(100), 4)
+    with pytest.raises(pb.ValidityError, match="come from one source"):
+        check_rows(np.c_[source, np.random.default_rng(0).normal(size=400)], FLIPS[source])
+
+
+def test_clusters_that_are_numbered_by_class_are_refused_however_they_are_passed():
+    X = pd.DataFrame({"n": SOURCE})
+    for table in (X, X.to_numpy()):
+        with pytest.raises(pb.ValidityError, match="numbers the rows"):
+            pb.holdout(DummyClassifier(), table, SOURCE < 50, clusters=SOURCE)
+
+
+@pytest.mark.parametrize("kind", ["datetime", "seconds", "milliseconds", "date"])
+def test_classes_that_were_recorded_one_after_another_are_refused(kind):
+    rng, y = np.random.default_rng(0), np.arange(400) < 200
+    seconds = 1_600_000_000 + np.sort(rng.integers(10**8, size=400))
+    times = {"datetime": pd.to_datetime(seconds, unit="s"), "seconds": seconds, "milliseconds": 1000 * seconds}
+    X = pd.DataFrame({"when": times[kind]} if kind in times else {"date": seconds // 10**7})
+    with pytest.raises(pb.ValidityError, match="one after another"):
+        check_rows(X, y)
+    assert check_rows(X.sample(frac=1, random_state=0), y) is None
+
+
+@pytest.mark.parametrize("kind", ["filtered", "concatenated"])
+def test_an_index_that_was_saved_after_other_steps_is_left_out(kind, tmp_path):
+    rng = np.random.default_rng(0)
+    index = np.sort(rng.choice(10**6, 400, replace=False)) if kind == "filtered" else np.r_[:300, :100]
+    pd.DataFrame({"x": rng.normal(size=400), "class": np.arange(400) < 300}, index=index).to_csv(tmp_path / "t.csv")
+    with pytest.warns(pb.ReadingNote, match="numbers the rows"):
+        assert list(pb.load_dataset(tmp_path / "t.csv").X) == ["x"]
+
+
+def test_features_that_decide_the_class_are_no_sources():
+    rng = np.random.default_rng(0)
+    kind, paid = rng.integers(200, size=5000), rng.integers(20_000, 120_000, 5000)
+    for name in ("store_id", "product_id", "CategoryID", "zip_id"):
+        assert check_rows(pd.DataFrame({name: kind, "x": rng.normal(size=5000)}), kind % 2) is None
+    assert check_rows(pd.DataFrame({"price_idx": kind / 7, "x": rng.normal(size=5000)}), kind % 2) is None
+    assert check_rows(pd.DataFrame({"paid": paid}), paid > 70_000) is None

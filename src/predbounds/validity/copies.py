@@ -33,7 +33,7 @@ def as_table(X: Any) -> pd.DataFrame:
 
 
 def _distinct_if_copied(frame: pd.DataFrame, labels: np.ndarray) -> int | None:
-    """The number of distinct rows, if their counts share a factor, measurements recur, or rows recur in isolation."""
+    """The number of distinct rows, if they show one of four patterns of repeats that draws do not."""
     m = len(labels)
     # If a fiftieth of the rows are copies, 25√m of them are all but sure to hold two alike.
     some = np.random.default_rng(0).choice(m, min(m, math.ceil(25 * math.sqrt(m))), replace=False)
@@ -41,7 +41,7 @@ def _distinct_if_copied(frame: pd.DataFrame, labels: np.ndarray) -> int | None:
         return None
     codes = column_codes(frame)
     _, first, counts = np.unique(row_hashes(codes, labels), return_index=True, return_counts=True)
-    if len(counts) >= _MANY and np.gcd.reduce(counts) > 1:
+    if (len(counts) >= _MANY and np.gcd.reduce(counts) > 1) or _is_oversampled(counts, labels[first]):
         return len(counts)
     recurs = counts > 1
     if recurs.sum() < _MANY or m - len(counts) < m / 50:
@@ -49,11 +49,18 @@ def _distinct_if_copied(frame: pd.DataFrame, labels: np.ndarray) -> int | None:
     keys = [column for _, column in frame.iloc[first].items() if value_codes(column).max() >= 0.9 * len(counts)]
     if len(counts) < m / 5 and any(column.dtype.kind == "O" for column in keys):
         return None  # a few named things, such as cities, each with its facts
-    if any(map(_is_measurement, keys)):
+    if any(_is_measurement(column, alone=frame.shape[1] < 3) for column in keys):
         return len(counts)
     isolated = recurs & ~_has_near_twin([code[first] for code in (*codes, labels)])
     many = isolated.sum() >= max(_MANY, 0.8 * recurs.sum()) and (counts[isolated] - 1).sum() >= m / 10
     return len(counts) if many else None
+
+
+def _is_oversampled(counts: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether a class whose rows mostly recur has just as many rows as one whose rows hardly ever do."""
+    rows, distinct, recurring = (np.bincount(labels, weights) for weights in (counts, None, counts > 1))
+    filled = (rows >= 2 * _MANY) & (recurring >= np.maximum(5, 0.6 * distinct))
+    return bool(np.isin(rows[filled], rows[distinct >= 0.9 * rows]).any())
 
 
 def _has_near_twin(codes: list[np.ndarray]) -> np.ndarray:
@@ -102,10 +109,11 @@ def row_hashes(codes: list[np.ndarray], labels: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _is_measurement(column: pd.Series) -> bool:
-    """Numbers that lie on no grid, and so should hardly ever recur."""
+def _is_measurement(column: pd.Series, *, alone: bool) -> bool:
+    """Numbers that should hardly ever recur. Rounded ones do, such as prices, if they stand nearly alone in a row."""
     if column.dtype.kind != "f":
         return False
-    gaps = np.diff(np.unique(column.to_numpy(dtype=float, na_value=np.nan)))
-    gaps = gaps[np.isfinite(gaps)]
-    return bool(len(gaps) >= _MANY and np.median(gaps) > 10 * gaps.min())
+    values = np.unique(column.to_numpy(dtype=float, na_value=np.nan))
+    values = values[np.isfinite(values)]
+    gaps, rounded = np.diff(values), np.allclose(values, values.round(6), rtol=0, atol=1e-12)
+    return bool(len(gaps) >= _MANY and np.median(gaps) > 10 * gaps.min() and not (alone and rounded))

@@ -14,6 +14,7 @@ from sklearn.frozen import FrozenEstimator
 
 from .._messages import suspect
 from .._trust import refuse
+from .schemas import values_missed
 
 _MANY = 10  # rows with a column to themselves: fewer can hardly move a bound
 _SEVERAL = 5  # test rows whose prediction hangs on such a column
@@ -102,12 +103,8 @@ def check_one_hot_columns(X: Any, fitted: Any = None, train: Any = ()) -> None:
 
 
 def _object(counts: np.ndarray, message: str) -> None:
-    """Refuse a list whose values occur `counts` times, if it was all but surely read off the rows. Otherwise warn.
-
-    A list that was fixed beforehand has about once² / (2·twice) values or more that no row holds (Chao, 1984).
-    """
-    never, once, twice = (np.count_nonzero(counts == times) for times in range(3))
-    if never == 0 and once**2 >= 2 * _MANY * (twice + 1):
+    """Refuse a list whose values occur `counts` times, if it was all but surely read off the rows. Otherwise warn."""
+    if counts.all() and values_missed(counts) >= _MANY:
         refuse("columns", message)
     else:
         suspect(message)

@@ -10,12 +10,19 @@ from scipy.special import betaln, rel_entr
 from .._messages import either
 from .._trust import refuse
 from ..reading import cells
-from ..reading.names import is_id_name
+from ..reading.names import KIND, PERSON, SERIAL, is_id_name, words
 from .copies import value_codes
+from .seeds import sorted_by_class
 
 _MANY = 10  # repeated rows: fewer can hardly move a bound
 _CHANCE = 1e-6  # that independent draws give any one piece of evidence
-_SUBJECTS = "patient|participant|subject|person|user|customer|client|speaker|student"
+# These match the `words` of a name.
+_ROW = re.compile(r"unnamed \d+|level 0|(row|record|serial|sample|case|sr?)( code)? ?(no|nr|num|number)|row")
+_PERSON_ID = re.compile(f"id|mrn|ptid|u?({PERSON}) ?(id|no|nr|nbr|num|number)|id ({PERSON})")
+_UNIT = re.compile(  # a source in one table, and a feature in the next
+    "(name|e ?mail|eid|case|animal|mouse|family|household|account|device|session|visit|group|cluster|lesion|video"
+    f"|recording|slide|document)( ?({SERIAL}))?"
+)
 
 
 def numbers_rows(name: str, column: pd.Series) -> bool:
@@ -25,34 +32,56 @@ def numbers_rows(name: str, column: pd.Series) -> bool:
     """
     if len(column) < _MANY or column.dtype.kind not in "iufO" or not any(map(_is_whole, column.iloc[:100])):
         return False
-    values = np.unique(cells.numbers(column)[0])
-    values = values[~np.isnan(values)]
-    if len(values) < 0.95 * len(column) or not (np.abs(values) < 2**63).all() or (values % 1).any():
+    numbers = cells.numbers(column)[0]
+    values = np.unique(numbers[~np.isnan(numbers)])
+    if len(values) < len(column) / 2 or not (np.abs(values) < 2**63).all() or (values % 1).any():
+        return False
+    if len(values) > 2 * _MANY and np.mean(np.diff(numbers) == 1) > 0.9:  # it may start again, as after pd.concat
+        return True
+    if len(values) < 0.95 * len(column):
         return False
     steps = (values - values.min()).astype(np.uint64)
     places = float(steps.max() // np.gcd.reduce(steps)) + 1
     # No distribution on so many places gives draws that all differ as often as the uniform one does.
     log_chance = np.log1p(-np.arange(len(values)).clip(max=places - 1) / places).sum()
     log_chance -= math.log(len(column) + 1) + betaln(len(values) + 1, len(column) - len(values) + 1)  # C(m, d) ways
-    return bool(is_id_name(name) or log_chance < math.log(_CHANCE))
+    return bool(is_id_name(name) or _ROW.fullmatch(words(name)) or log_chance < math.log(_CHANCE))
 
 
 def _is_whole(cell: object) -> bool:
     return np.isscalar(cell) and (cells.number(cell) or 0.5) % 1 == 0
 
 
+def _is_clock(name: str, column: pd.Series) -> bool:
+    """Times, which a model can put in order. Dates that are text are mere categories to it."""
+    if column.dtype.kind not in "Miuf" or column.isna().all() or "birth" in words(name):
+        return False
+    timed = column.dtype.kind == "M" or re.search(r"\b(date|datetime|timestamp)\b", words(name))
+    unix = not timed and any(9e8 * unit < column.min() <= column.max() < 22e8 * unit for unit in (1, 1e3, 1e6, 1e9))
+    return bool((timed or unix) and column.nunique() >= _MANY)
+
+
+def _in_order_of(column: pd.Series) -> np.ndarray:
+    """Positions. Ties are shuffled, so that the table's own order shows no pattern."""
+    return column.reset_index(drop=True).sample(frac=1, random_state=0).sort_values(kind="stable").index.to_numpy()
+
+
 def refuse_numbering(name: str, column: pd.Series, labels: np.ndarray) -> None:
-    """A row's number is harmless unless it tells of the class, since new rows will not be numbered that way."""
-    if not numbers_rows(name, column):
-        return
-    m, in_order = len(labels), labels[np.argsort(cells.numbers(column)[0])]
-    common = in_order == np.bincount(labels).argmax()
-    drift = np.abs(np.cumsum(common - common.mean())).max()  # Kolmogorov and Smirnov's statistic
-    if 2 * drift**2 > m * common.var() * math.log(2 / _CHANCE) or _agree(in_order[1:], in_order[:-1]):
+    """A row's number or time is harmless unless it tells of the class, since new rows will not be numbered that way."""
+    if numbers_rows(name, column):
+        m, in_order = len(labels), labels[np.argsort(cells.numbers(column)[0])]
+        common = in_order == np.bincount(labels).argmax()
+        drift = np.abs(np.cumsum(common - common.mean())).max()  # Kolmogorov and Smirnov's statistic
+        tells = 2 * drift**2 > m * common.var() * math.log(2 / _CHANCE) or _agree(in_order[1:], in_order[:-1])
+        evidence = "numbers the rows, in an order that tells of their class"
+    else:
+        tells = _is_clock(name, column) and sorted_by_class(labels[_in_order_of(column)])
+        evidence = "holds times, by which the classes come one after another"
+    if tells:
         refuse(
             "columns",
-            f"Column {name!r} numbers the rows, in an order that tells of their class. A model can read the class "
-            "from it, which it cannot do for a new row. Leave that column out.",
+            f"Column {name!r} {evidence}. A model can read the class from it, which it cannot do for a new row. "
+            "Leave that column out.",
         )
 
 
@@ -73,10 +102,11 @@ def refuse_repeated_ids(name: str, column: pd.Series, labels: np.ndarray) -> Non
 
 def _names_sources(name: str, column: pd.Series, labels: np.ndarray) -> bool:
     """A feature such as a shop's id repeats too. So the less its name says, the more its rows must show."""
-    word = re.sub(r"[\W_]+", "", name.lower())
-    certain = re.fullmatch(f"id|mrn|({_SUBJECTS})(id|no|nr|nbr|number)", word)
-    named = certain or is_id_name(name) or re.fullmatch(_SUBJECTS, word)
-    if column.dtype.kind == "f" and not named:
+    word = words(name)
+    certain = _PERSON_ID.fullmatch(word)
+    named = is_id_name(name) or re.fullmatch(f"({PERSON})( ?({SERIAL}))?", word)
+    named = named and not re.search(rf"\b({KIND}|product|item)\b", word)
+    if column.dtype.kind == "f" and not certain and (column.iloc[:100] % 1 > 0).any():
         return False
     known = column.notna().to_numpy()
     ids, labels = value_codes(column[known]), labels[known]
@@ -84,8 +114,8 @@ def _names_sources(name: str, column: pd.Series, labels: np.ndarray) -> bool:
     if len(ids) - len(sizes) < min(_MANY, len(column) / 4) or len(sizes) < 2:
         return False
     many = len(sizes) >= max(_MANY, math.sqrt(len(ids)))
-    too_even = len(sizes) >= 2 * _MANY and sizes.var() < sizes.mean() / 10  # drawn values' counts vary as Poisson's do
-    if certain or not (named or (many and too_even)):
+    too_even = len(sizes) >= 2 * _MANY and sizes.var() < (sizes.mean() - 1) / 5  # drawn counts vary as Poisson's do
+    if certain or not (named or (many and (too_even or _UNIT.fullmatch(word)))):
         return bool(certain)
     order = np.argsort(ids, kind="stable")
     same_id = np.diff(ids[order]) == 0

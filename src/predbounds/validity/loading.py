@@ -97,7 +97,8 @@ def screen(
     labels, features = cells.distinct(kept.y)[0], set(map(fold, keep))
     for name, column in kept.X.items():
         refuse_repeated_ids(name, column, labels)
-        if name not in left_out and fold(name) not in features and numbers_rows(name, data.X[name]):
+        called = "index" if name == "x0" and "x1" not in (*data.X, data.y.name) else name  # its header was blank
+        if name not in left_out and fold(name) not in features and numbers_rows(called, data.X[name]):
             note(f"Left out column {name!r}, which numbers the rows and so says nothing of a new one.")
             left_out.add(name)
     kept = _without(kept, left_out)

@@ -12,18 +12,19 @@ from ..bounds._draws import refuse_lookalikes
 from ..datasets.labels import label
 from ..reading import cells
 from ..reading.cells import where
-from ..reading.names import is_id_name
+from ..reading.names import KIND, PERSON, SERIAL, is_id_name, words
 
-# These match a name in lower case, with a space between its words.
+# These match the `words` of a name.
 _FOLD = re.compile(
     r"((k|cv|test|val|valid|validation|outer|strat) ?)?fold( ?(id|idx|index|no|num|number))?|cv( split)?"
 )
-_SOURCE = re.compile(r"(patient|participant|speaker|user|person)( (name|no|number))?")
-_EXAMPLE = re.compile(r"(.* )?(question|prompt|problem|query|item|example|patient|image|file ?(name)?)( text)?|input")
+_SOURCE = re.compile(f"(?!subject( name)?$)({PERSON})( ({SERIAL}))?")  # in a benchmark, a subject is a topic
+_EXAMPLE = re.compile(
+    r"(.* )?(question|prompt|problem|query|item|example|patient|image|file ?(name)?)( (text|path|no|number))?|input|doc"
+)
 _NO_EXAMPLE = re.compile(  # a class, an answer, a count or a setting, which honest rows share
-    r"\b(class|label|cat(egory)?|target|gold|truth|true|pred\w*|answer|choice|option|output|generated|tokens?|usage|len"
-    r"|topic|type|lang(uage)?|intent|domain|country|region|dataset|source|system|template|model|run|seed|batch|shard"
-    r"|worker|gpu|split|version)\b"
+    rf"\b({KIND}|target|gold|truth|true|pred\w*|answer|choice|option|output|generated|tokens?|usage|len|intent|domain"
+    r"|dataset|source|system|template|model|run|seed|batch|shard|worker|gpu|split|version)\b"
 )
 _SAMPLED_ROWS = 1000
 
@@ -72,7 +73,7 @@ def check_other_columns(
 
 def refuse_pooled_folds(column: pd.Series, groups: np.ndarray | None) -> None:
     """Each fold's model was trained on the other folds' rows, so their errors are not independent."""
-    if _FOLD.fullmatch(_words(column.name)) and _varies_within(column, groups):
+    if _FOLD.fullmatch(words(column.name)) and _varies_within(column, groups):
         apart = either("score_by(..., by=folds)", f"--by {column.name!r}")
         refuse(
             "independence",
@@ -116,9 +117,9 @@ def _names_examples(column: pd.Series, groups: np.ndarray | None) -> bool | None
     Without a telling name, most values must recur, equally often or on adjacent rows. A model's answers do not:
     to cluster by those would shrink all its refusals to one error.
     """
-    words = _words(column.name)
-    is_kind = _NO_EXAMPLE.search(words)
-    is_id = not is_kind and (is_id_name(str(column.name)) or _SOURCE.fullmatch(words))
+    name = words(column.name)
+    is_kind = _NO_EXAMPLE.search(name)
+    is_id = not is_kind and (is_id_name(str(column.name)) or _SOURCE.fullmatch(name))
     sample = [*map(cells.text, column.iloc[:_SAMPLED_ROWS].unique())]
     numbers = [cells.number(text.replace(",", ".")) for text in sample]
     if (not is_id and any(number and number % 1 > 0 for number in numbers)) or not _may_repeat(column):
@@ -130,8 +131,8 @@ def _names_examples(column: pd.Series, groups: np.ndarray | None) -> bool | None
     copies = np.bincount(keys)
     values = len(copies) / (group.max() + 1)  # in each group
     if values < 3:  # a flag or a setting
-        return True if is_id and values > 1 else None
-    if is_id or (_EXAMPLE.fullmatch(words) and not is_kind):  # a few questions may be alike but for their options
+        return True if is_id and values > 1 and not re.fullmatch(PERSON, name) else None
+    if is_id or (_EXAMPLE.fullmatch(name) and not is_kind):  # a few questions may be alike but for their options
         return bool(is_id or len(copies) <= 0.9 * len(keys))
     usual = np.median(copies)
     even = usual * np.count_nonzero(copies == usual) >= 0.9 * len(column)
@@ -141,10 +142,6 @@ def _names_examples(column: pd.Series, groups: np.ndarray | None) -> bool | None
     if values >= usual and np.median([len(text.split()) for text in sample]) >= 4:  # sentences, and no categories
         return True
     return None if is_kind else False
-
-
-def _words(name: object) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()))
 
 
 def _varies_within(column: pd.Series, parts: np.ndarray | None) -> bool:

@@ -29,18 +29,23 @@ def rows_already_checked(*, clustered: bool = False) -> Iterator[None]:
         checked.reset(token)
 
 
-def check_rows(X: Any, y: Any, clusters: Any = None) -> None:
+def check_rows(X: Any, y: Any, clusters: pd.Series | None = None) -> None:
     """Refuse copies, repeated ids and a column that numbers the rows. Within a cluster, rows may be alike."""
     if checked.get() == "clustered":
         refuse("independence", "This was fitted on whole clusters, so only the protocol's certificate holds.")
     if checked.get():
         return
     table, labels = as_table(X), cells.distinct(pd.Series(y))[0]
-    first = slice(None) if clusters is None else ~pd.Series(clusters).duplicated().to_numpy()
+    first = slice(None) if clusters is None else ~clusters.duplicated().to_numpy()
     with trust(*provenance(X).get("trusted", ())):
         for name, column in table.items():
             refuse_numbering(str(name), column, labels)
+            # `holdout` tests whether a model reads the clusters' own column. Any other may number them.
+            if clusters is not None and not (isinstance(X, pd.DataFrame) and name == clusters.name):
+                refuse_numbering(str(name), column.iloc[first], labels[first])
             refuse_repeated_ids(str(name), column.iloc[first], labels[first])
+        for name in filter(None, table.index.names):  # as after set_index("patient_id")
+            refuse_repeated_ids(str(name), pd.Series(table.index.get_level_values(name)[first]), labels[first])
         refuse_copies(table.iloc[first], labels[first])
 
 

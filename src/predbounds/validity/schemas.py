@@ -40,11 +40,9 @@ def check_lists(schema: Schema, X: pd.DataFrame) -> None:
     rare = rare_values(schema, X)
     mend = either("Pass schema=None, and one is inferred safely.", "Leave out --closed-schema.")
     for name, counts in rare.items():
-        once, twice = (counts == 1).sum(), (counts == 2).sum()
-        # A complete list has at least about this many values that the sample missed (Chao, 1984).
-        missed = min(once, once**2 / (2 * twice + 2))
+        missed = values_missed(counts.to_numpy())
         too_short = missed >= 2 * _MANY and len(schema.columns[name]) - (counts > 0).sum() < missed / 3
-        evidence = f"{once:,} values of column {name!r} occur only once"
+        evidence = f"{(counts == 1).sum():,} values of column {name!r} occur only once"
         if schema.origin != "given" or too_short:
             refuse(
                 "columns",
@@ -58,6 +56,12 @@ def check_lists(schema: Schema, X: pd.DataFrame) -> None:
             "that its lists are complete and were fixed before the sample; if not, the certificate can be false. "
             "Pass schema=None to infer one safely, or Schema(**schema.to_dict()) to vouch for it."
         )
+
+
+def values_missed(counts: np.ndarray) -> float:
+    """A complete list has at least about this many values that a sample with these counts lacks (Chao, 1984)."""
+    once, twice = np.count_nonzero(counts == 1), np.count_nonzero(counts == 2)
+    return float(min(once, once**2 / (2 * twice + 2)))
 
 
 def rare_values(schema: Schema, X: pd.DataFrame) -> dict[str, pd.Series]:

@@ -14,13 +14,13 @@ def safe_seed(seed: int, X: Any, y: Any, *, given: bool) -> int:
 
     After np.random.seed even a seed that nobody gave is a fixed one. A fresh seed stays uniform whatever is added.
     """
-    if given and not _sorted_by_class(cells.distinct(pd.Series(y))[0]):
+    if given and not sorted_by_class(cells.distinct(pd.Series(y))[0]):
         return seed
     content = table_seed(X, y)
     return seed if seed == content else (seed + content) % 2**31
 
 
-def _sorted_by_class(labels: np.ndarray) -> bool:
+def sorted_by_class(labels: np.ndarray) -> bool:
     """Whether the class changes from one row to the next a third as often as it would in a shuffled table."""
     m, counts = len(labels), np.bincount(labels).astype(float)
     expected = m - counts @ counts / max(m, 1)

@@ -123,12 +123,13 @@ def test_clusters_that_are_numbered_by_class_are_refused_however_they_are_passed
             pb.holdout(DummyClassifier(), table, SOURCE < 50, clusters=SOURCE)
 
 
-@pytest.mark.parametrize("kind", ["datetime", "seconds", "milliseconds", "date"])
+@pytest.mark.parametrize("kind", ["datetime", "seconds", "milliseconds", "date", "text"])
 def test_classes_that_were_recorded_one_after_another_are_refused(kind):
     rng, y = np.random.default_rng(0), np.arange(400) < 200
     seconds = 1_600_000_000 + np.sort(rng.integers(10**8, size=400))
     times = {"datetime": pd.to_datetime(seconds, unit="s"), "seconds": seconds, "milliseconds": 1000 * seconds}
     X = pd.DataFrame({"when": times[kind]} if kind in times else {"date": seconds // 10**7})
+    X = X.astype(str) if kind == "text" else X
     with pytest.raises(pb.ValidityError, match="one after another"):
         check_rows(X, y)
     assert check_rows(X.sample(frac=1, random_state=0), y) is None

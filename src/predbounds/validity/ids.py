@@ -53,17 +53,20 @@ def _is_whole(cell: object) -> bool:
 
 
 def _is_clock(name: str, column: pd.Series) -> bool:
-    """Times, which a model can put in order. Dates that are text are mere categories to it."""
-    if column.dtype.kind not in "Miuf" or column.isna().all() or "birth" in words(name):
+    """Times that a model can use. As text they are mere categories, which tell it nothing unless they recur."""
+    if "birth" in words(name) or column.isna().all():
         return False
     timed = column.dtype.kind == "M" or re.search(r"\b(date|datetime|timestamp)\b", words(name))
+    if column.dtype.kind not in "Miuf":
+        return bool(timed and _MANY <= column.astype(str).nunique() <= len(column) / 2)
     unix = not timed and any(9e8 * unit < column.min() <= column.max() < 22e8 * unit for unit in (1, 1e3, 1e6, 1e9))
     return bool((timed or unix) and column.nunique() >= _MANY)
 
 
 def _in_order_of(column: pd.Series) -> np.ndarray:
     """Positions. Ties are shuffled, so that the table's own order shows no pattern."""
-    return column.reset_index(drop=True).sample(frac=1, random_state=0).sort_values(kind="stable").index.to_numpy()
+    times = column if column.dtype.kind in "Miuf" else column.astype(str)
+    return times.reset_index(drop=True).sample(frac=1, random_state=0).sort_values(kind="stable").index.to_numpy()
 
 
 def refuse_numbering(name: str, column: pd.Series, labels: np.ndarray) -> None:

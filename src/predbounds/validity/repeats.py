@@ -124,8 +124,12 @@ def _names_examples(column: pd.Series, groups: np.ndarray | None) -> bool | None
     numbers = [cells.number(text.replace(",", ".")) for text in sample]
     if (not is_id and any(number and number % 1 > 0 for number in numbers)) or not _may_repeat(column):
         return None
-    index, found = cells.distinct(column)
-    known = np.array([cells.text(cell).lower() not in cells.GAP_WORDS for cell in found])[index]
+    index, found = pd.factorize(column)
+    if len(found) == len(column):
+        return None
+    known = index >= 0
+    if column.dtype.kind == "O":
+        known &= ~np.isin(index, np.flatnonzero(found.astype(str).str.lower().isin(cells.GAP_WORDS)))
     group = np.zeros_like(index) if groups is None else groups
     keys = pd.factorize((group * len(found) + index)[known])[0]  # a value in two groups counts as two
     copies = np.bincount(keys)

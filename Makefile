@@ -17,18 +17,31 @@ check_python = @$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.versio
 
 NOTEBOOKS := $(sort $(wildcard notebooks/[0-9][0-9]_*.ipynb))
 STAMPS := $(NOTEBOOKS:notebooks/%.ipynb=build/stamps/%)
+PAPER := $(filter $(addprefix build/stamps/,01% 02% 03% 04% 05% 06%),$(STAMPS))
+# The slowest start first, so that neither core is left idle at the end.
+slowest = $(foreach number,08 10 13 09 15 05 04,$(filter build/stamps/$(number)%,$(1))) $(1)
+run_chapters = @$(MAKE) --no-print-directory --silent --jobs $(JOBS) CHAPTERS='$(1)' $(call slowest,$(1))
+JOBS ?= 2
 SOURCES := $(shell find src -name '*.py') $(wildcard data/*.* data/published/*.csv)
 # A stamp depends on the files that its last run wrote, so a deleted figure is remade.
 -include $(wildcard build/stamps/*.d)
 
 .DEFAULT_GOAL := help
+ifndef CHAPTERS
 .NOTPARALLEL:
-.PHONY: help figures test test-all test-minimum lint lab check book coursework bench clean
+endif
+.PHONY: help paper figures test test-all test-minimum lint lab check book coursework bench clean
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  make %-13s %s\n", $$1, $$2}'
 
-figures: $(STAMPS) ## Regenerate figures/ through papermill: only what has changed
+paper: $(ENV) ## Redraw the paper's 13 figures and its scorecard through papermill, and say how they agree
+	$(call run_chapters,$(PAPER))
+	@$(BIN)/python scripts/gallery.py
+
+figures: $(ENV) ## The same for every chapter that has changed, and rewrite the results from their tables
+	$(call run_chapters,$(STAMPS))
+	@$(BIN)/python scripts/gallery.py
 
 test: $(DEV) ## Test the library, and run the paper's chapters on the quick profile
 	$(BIN)/python $(PYTEST) -m 'not extended'
@@ -94,7 +107,7 @@ build/stamps/%: notebooks/%.ipynb $(SOURCES) $(ENV)
 	@files=$$(echo figures/$$(echo $* | cut -c1-2)_*); printf '%s: %s\n%s:\n' $@ "$$files" "$$files" > $@.d
 	@touch $@
 
-# The scorecard reads the other notebooks' tables.
-build/stamps/06_scorecard: $(filter $(addprefix build/stamps/,01% 02% 04% 05% 08% 09% 13%),$(STAMPS))
+# The scorecard reads other chapters' tables. `make paper` takes those of chapters 8 and 9 as they stand.
+build/stamps/06_scorecard: $(filter $(addprefix build/stamps/,01% 04% 05% 08% 09%),$(CHAPTERS))
 # Chapter 13 takes its trees from chapter 8's table.
 build/stamps/13_any_classifier: build/stamps/08_tighter_bounds

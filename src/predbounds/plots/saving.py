@@ -82,6 +82,7 @@ def save(
             elif figure is not None:
                 # No date in the file, so that a rerun gives the same bytes; Type 42 fonts, as journals ask.
                 with mpl.rc_context({"pdf.fonttype": 42}):
-                    metadata = {"CreationDate" if kind == "pdf" else "Software": None}
+                    words = {"Software": None, "Description": caption, "Comment": " ".join(alt.split())}
+                    metadata = {"CreationDate": None} if kind == "pdf" else words
                     figure.savefig(draft, format=kind, dpi=150, metadata=metadata)
     return figure

@@ -36,10 +36,10 @@ def _distinct_if_copied(frame: pd.DataFrame, labels: np.ndarray) -> int | None:
     """The number of distinct rows, if they show one of four patterns of repeats that draws do not."""
     m = len(labels)
     # If a fiftieth of the rows are copies, 25√m of them are all but sure to hold two alike.
-    some = np.random.default_rng(0).choice(m, min(m, math.ceil(25 * math.sqrt(m))), replace=False)
-    if m < 2 * _MANY or len(np.unique(row_hashes(column_codes(frame.iloc[some]), labels[some]))) == len(some):
+    some = np.sort(np.random.default_rng(0).choice(m, min(m, math.ceil(25 * math.sqrt(m))), replace=False))
+    if m < 2 * _MANY or pd.Index(row_hashes(codes := column_codes(frame.iloc[some]), labels[some])).is_unique:
         return None
-    codes = column_codes(frame)
+    codes = column_codes(frame) if len(some) < m else codes
     _, first, counts = np.unique(row_hashes(codes, labels), return_index=True, return_counts=True)
     if (len(counts) >= _MANY and np.gcd.reduce(counts) > 1) or _is_oversampled(counts, labels[first]):
         return len(counts)

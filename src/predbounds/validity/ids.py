@@ -25,6 +25,11 @@ _UNIT = re.compile(  # a source in one table, and a feature in the next
 )
 
 
+def may_name_things(name: str, column: pd.Series) -> bool:
+    """A quick way past most columns: with so few values, and no telling name, they show none of these signs."""
+    return bool(column.dtype.kind == "f" or value_codes(column).max() + 1 >= _MANY or _PERSON_ID.fullmatch(words(name)))
+
+
 def numbers_rows(name: str, column: pd.Series) -> bool:
     """Whether these are whole numbers, nearly all different, and named as ids or too close together to be draws.
 

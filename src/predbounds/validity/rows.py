@@ -12,7 +12,7 @@ from .._trust import TRUSTED, refuse, trust
 from ..bounds.certificate import Certificate
 from ..reading import cells
 from .copies import as_table, refuse_copies
-from .ids import refuse_numbering, refuse_repeated_ids
+from .ids import may_name_things, refuse_numbering, refuse_repeated_ids
 
 ONE_ROW_EACH = "Each cluster was drawn as one unit, and the claim is about a random row of a new cluster."
 
@@ -39,6 +39,8 @@ def check_rows(X: Any, y: Any, clusters: pd.Series | None = None) -> None:
     first = slice(None) if clusters is None else ~clusters.duplicated().to_numpy()
     with trust(*provenance(X).get("trusted", ())):
         for name, column in table.items():
+            if not may_name_things(str(name), column):
+                continue
             refuse_numbering(str(name), column, labels)
             # `holdout` tests whether a model reads the clusters' own column. Any other may number them.
             if clusters is not None and not (isinstance(X, pd.DataFrame) and name == clusters.name):
@@ -54,9 +56,8 @@ def with_provenance(certificate: Certificate, X: Any) -> Certificate:
     more = [TRUSTED[sign] for sign in provenance(X).get("trusted", ())]
     if "cluster" in provenance(X):
         more.append(ONE_ROW_EACH)
-    return (
-        replace(certificate, assumptions=(*dict.fromkeys([*certificate.assumptions, *more]),)) if more else certificate
-    )
+    assumptions = tuple(dict.fromkeys([*certificate.assumptions, *more]))
+    return replace(certificate, assumptions=assumptions) if more else certificate
 
 
 def provenance(X: Any) -> dict[Any, Any]:

@@ -48,6 +48,7 @@ from .learners.neighbors import NearestNeighborClassifier as NearestNeighborClas
 from .learners.pick_to_learn import PickToLearnClassifier as PickToLearnClassifier
 from .learners.trees.id3 import ID3Classifier as ID3Classifier
 from .learners.trees.occam_tree import OccamTreeClassifier as OccamTreeClassifier
+from .learners.tutorial_svm import TutorialSVC as TutorialSVC
 from .protocols.holdout import holdout as holdout
 from .protocols.holdout import train_and_test as train_and_test
 from .protocols.refit import holdout_and_refit as holdout_and_refit

@@ -22,7 +22,7 @@ CHECKED = [
 ]
 
 
-@parametrize_with_checks([*CHECKED, pb.PickToLearnClassifier(DecisionTreeClassifier())])
+@parametrize_with_checks([*CHECKED, pb.TutorialSVC(), pb.PickToLearnClassifier(DecisionTreeClassifier())])
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -72,6 +72,6 @@ def _holdout(estimator: Any, options: dict[str, Any], data: Dataset, seed: int) 
 
 
 def _with_schema(estimator: Any, data: Dataset) -> Any:
-    wants_schema = isinstance(estimator, TableClassifier) and estimator.schema is None
+    wants_schema = isinstance(estimator, TableClassifier) and estimator.get_params().get("schema", False) is None
     vouched = trust_in(data.schema) == "full"
     return clone(estimator).set_params(schema=data.schema) if wants_schema and vouched else estimator

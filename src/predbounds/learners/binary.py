@@ -54,11 +54,13 @@ class BinaryClassifier(TableClassifier):
 
 
 class GaussianPosteriorClassifier(BinaryClassifier):
+    _stretch = 1.0
+
     def _draws_rows(self) -> bool:
         return True
 
     def decision_function(self, X: Any) -> Floats:
-        """The stochastic classifier predicts `classes_[1]` with probability Φ of this."""
+        """The stochastic classifier predicts `classes_[1]` with probability Φ of `_stretch` times this."""
         raise NotImplementedError
 
     def predict(self, X: Any) -> np.ndarray:
@@ -68,7 +70,7 @@ class GaussianPosteriorClassifier(BinaryClassifier):
 
     def stochastic_error(self, X: Any, y: Any) -> float:
         """The expected error rate, on these rows, of the classifier that `certificate_` speaks of."""
-        scores = self.decision_function(X)
+        scores = self._stretch * self.decision_function(X)
         position = cells.positions(read_labels(y, len(scores))[0], self.classes_.tolist())[0]
         return float(stochastic_error(np.where(position < 2, (2 * position - 1) * scores, -np.inf)))
 

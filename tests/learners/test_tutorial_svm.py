@@ -40,7 +40,7 @@ def test_the_solution_is_liblinears(C, gamma):
 def test_the_default_C_is_svmlights():
     K = rbf_kernel(np.vstack([np.zeros(3), X]), gamma=0.3)
     distances = np.linalg.norm((features := explicit_features(K))[1:] - features[0], axis=1)
-    assert pb.TutorialSVC(gamma=0.3).fit(X, Y).C_ == pytest.approx(distances.mean() ** -2)
+    assert pytest.approx(distances.mean() ** -2) == pb.TutorialSVC(gamma=0.3).fit(X, Y).C_
 
 
 def test_the_certificate_against_draws_from_the_posterior():
@@ -100,9 +100,9 @@ def test_it_runs_as_a_procedure_on_a_table_with_a_schema_and_survives_pickling()
 def test_text_and_gaps_are_refused_with_the_way_out(cell):
     table = pd.DataFrame(X).astype(object)
     table.iloc[3, 1] = cell
-    with pytest.raises(ValueError, match="finite numbers only. MarginSVC"):
+    with pytest.raises(ValueError, match=r"finite numbers only\. MarginSVC"):
         pb.TutorialSVC().fit(table, Y)
-    with pytest.raises(ValueError, match="finite numbers only. MarginSVC"):
+    with pytest.raises(ValueError, match=r"finite numbers only\. MarginSVC"):
         pb.TutorialSVC().fit(X, Y).predict(table)
 
 

@@ -19,7 +19,8 @@ def pick_to_learn_bound(size: int, m: int, *, delta: float = 0.05, tried: int = 
     Campi and Garatti (JMLR 2023), Theorem 4, as used by Paccagnan, Campi and Garatti (NeurIPS 2023). With k = size,
     the bound is the root ε of (δ/m)·Σ C(i, k)/C(m, k)·(1 − ε)^(i − m) = 1, summed over k ≤ i < m. Unlike Langford
     (2005), Theorem 6.1, it pays no ln C(m, k), but it asks more: a rerun on those k rows, with any of the others, must
-    give the same k rows and the same classifier. PickToLearnClassifier does; an SVM's support vectors need not.
+    give the same k rows and the same classifier. PickToLearnClassifier does. So does an exact SVM with fixed C
+    and kernel, if k counts the rows with y·f(x) ≤ 1 (their Theorem 22). Chapter 5 allows for an inexact solver.
 
     Parameters
     ----------

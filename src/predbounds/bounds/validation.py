@@ -105,9 +105,9 @@ def nearest_neighbor_bound(
 ) -> Certificate:
     """Bound the two-class nearest-neighbour rule on all m rows, from its leave-one-out errors.
 
-    Their mean squared deviation is at most (6j + 1)/m for j neighbours; Chebyshev does the rest. That constant is
-    credited to Rogers and Wagner (1978) and to Devroye and Wagner (1979), but has not been checked against their
-    papers. Langford (2005) names the bound in Section 3.1.3.
+    Their mean squared deviation is at most (6j + 1)/m for j neighbours; Chebyshev does the rest. The idea is due to
+    Rogers and Wagner (1978) and Devroye and Wagner (1979), and Chapter 9 proves the constant.
+    Langford (2005) names the bound in Section 3.1.3.
 
     Parameters
     ----------

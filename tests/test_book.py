@@ -70,6 +70,21 @@ def test_a_users_file_serves_as_a_data_set(tmp_path):
     assert "mine.csv" in json.loads((tmp_path / "output/04_trees.record.json").read_text())["data_sha256"]
 
 
+def test_chapter_5_takes_a_users_file_and_a_copy_of_boston_under_other_settings(tmp_path):
+    mine = pd.read_csv(ROOT / "data/liver.csv")
+    mine.insert(0, "ward", ["east", "west", None] * 115)
+    mine.iloc[5, 1] = None
+    mine.to_csv(tmp_path / "liver.csv", index=False)
+    houses = pd.read_csv(ROOT / "data/wdbc.csv").iloc[:506, :14]  # a stand-in of the same shape
+    houses.to_csv(tmp_path / "houses.csv", index=False)
+    settings = {"datasets": "liver.csv", "boston": "houses.csv", "test_size": "0.4", "C": "2", "sample_rows": "400"}
+    reproduce("05", *(word for pair in settings.items() for word in ("-p", *pair)), cwd=tmp_path)
+    runs = pd.read_csv(tmp_path / "output/05_svm_runs.csv").groupby("dataset")[["train_m", "test_m", "C"]].max()
+    assert runs.T.to_dict("list") == {"boston": [240, 266, 2], "your liver": [207, 138, 2]}
+    agreement = pd.read_csv(tmp_path / "output/05_svm_agreement.csv")
+    assert set(agreement["dataset"]) == {"boston"} and not agreement["comparable"].any()
+
+
 @each_chapter
 def test_each_figure_has_its_words_and_each_table_fits_a_page(path, output):
     cells = json.loads((output / "notebooks" / path.name).read_bytes())["cells"]

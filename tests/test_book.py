@@ -70,6 +70,7 @@ def test_a_users_file_serves_as_a_data_set(tmp_path):
     assert "mine.csv" in json.loads((tmp_path / "output/04_trees.record.json").read_text())["data_sha256"]
 
 
+@pytest.mark.extended
 def test_chapter_5_takes_a_users_file_and_a_copy_of_boston_under_other_settings(tmp_path):
     mine = pd.read_csv(ROOT / "data/liver.csv")
     mine.insert(0, "ward", ["east", "west", None] * 115)

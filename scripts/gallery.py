@@ -37,8 +37,8 @@ def shown(name: str) -> str:
 def page() -> str:
     parts = [
         "# Figures",
-        "`make paper` redraws the paper's figures and the scorecard, `make figures` redraws them all, and both write this\n"
-        "page. Each figure has a CSV file of its numbers, and each chapter a record of its settings and versions.",
+        "`make paper` redraws the paper's figures and the scorecard, `make figures` redraws them all, and both write\n"
+        "this page. Each figure has a CSV file of its numbers, and each chapter a record of its settings and versions.",
         "## The paper's figures",
     ]
     for number, (name, place) in enumerate(PAPER.items(), 1):

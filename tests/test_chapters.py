@@ -70,13 +70,15 @@ def test_a_chapter_takes_its_numbers_as_text_and_prints_delta_in_full(path):
 
 def test_the_source_map_has_all_of_the_paper():
     wanted = {*RESULTS, *SECTIONS, *(f"Figure {i}" for i in range(1, 14)), "Slides"}
-    assert wanted <= {row[0] for row in MAP}
+    assert wanted <= {row[0].partition(", p. ")[0] for row in MAP}
+    assert all(", p. " in row[0] for row in MAP if row[0].startswith(tuple(wanted - {"Slides"})))
     assert all(row[4] for row in MAP if row[0].startswith("Figure"))
 
 
 @pytest.mark.parametrize("row", MAP, ids=lambda row: f"{row[0]}: {row[1]}")
 def test_each_row_of_the_map_leads_somewhere(row):
     item, _, section, functions, figures = row
+    item = item.partition(", p. ")[0]
     notebook, anchor = re.search(r"\]\((.+)#(.+)\)", section).groups()
     text = prose(ROOT / "docs" / notebook)
     headings = re.findall(r"^#+ (.+)", text, re.M)

@@ -68,7 +68,7 @@ def load_published(name: str) -> pd.DataFrame:
     Parameters
     ----------
     name : "langford2005_trees" for Figures 4 and 8 of Langford (2005), "langford2005_svm" for Figures 10, 11 and 13,
-        "later_svm" for later papers' margin bounds, or "slides_examples" for the worked examples on his slides.
+        "later_svm" for later papers' margin bounds, or "slides_examples" for his worked examples.
 
     Returns
     -------

@@ -23,7 +23,7 @@ from sklearn.tree import DecisionTreeClassifier
 import predbounds as pb
 from predbounds.cli import main
 from predbounds.datasets.schema import open_schema
-from predbounds.learners.table_svm import Encoder, TableSVM
+from predbounds.learners.table_svm import Encoder, KernelRows, RememberingSVM, TableSVM
 from predbounds.protocols.picking import most_rounds, rounds
 
 
@@ -133,6 +133,22 @@ def test_the_built_in_svm_is_scikit_learns_on_indicators_of_every_value(classes)
     first_against_the_rest = -pairs if classes == 2 else pairs[:, :3].min(axis=1)
     ours = TableSVM(3, 0.4, 1).fit(X[:50], y[:50]).decision_function(X)
     assert ours[:, 0] == pytest.approx(first_against_the_rest, abs=5e-3)
+
+
+@pytest.mark.parametrize("room", [150, 12])
+@pytest.mark.parametrize("worst_first", [True, False])
+def test_keeping_the_kernel_changes_no_round(room, worst_first):
+    X, y = mixed_table(4)
+    X = Encoder(open_schema(X[:6], y[:6]), X[:6])(X)
+    table = KernelRows(X, 0.3, 1)
+    table.kept = table.kept[:room]
+    plain, quick = (
+        list(rounds(svm, rows, y, np.arange(6), np.arange(6, 150), worst_first=worst_first, seed=0))
+        for svm, rows in [(TableSVM(30, 0.3, 1), X), (RememberingSVM(30, 0.3, 1, table), np.arange(150))]
+    )
+    assert len(plain) > 10 and (table.place.max() >= 12) == (room > 12)
+    for first, second in zip(plain, quick, strict=True):
+        assert np.array_equal(first.picked, second.picked) and np.array_equal(first.wrong, second.wrong)
 
 
 @pytest.mark.parametrize("careless", [False, True])

@@ -24,7 +24,7 @@ from ..validity.estimators import check_one_hot_columns, check_unfitted
 from ..validity.rows import check_rows
 from ..validity.schemas import check_lists, trust_in
 from .table import TableClassifier
-from .table_svm import Encoder, TableSVM
+from .table_svm import Encoder, KernelRows, RememberingSVM, TableSVM
 
 SETTINGS_FIXED = "The estimator and its settings were fixed before these rows were seen."
 TYPES_FIXED = "The schema's types, and its ordered lists, were fixed before the sample."
@@ -110,7 +110,10 @@ class PickToLearnClassifier(TableClassifier):
             self._encoder, recipes = None, [_Recipe(self.estimator, False), _Recipe(self.estimator, True)]
 
         recipe, best = self._search(recipes, X, y, head, counted)
-        self._model, self.estimator_ = best.model, best.model.estimator
+        self._model = best.model
+        if self._encoder:  # the search's own model knows rows only by their positions
+            self._model = Model(recipe.estimator, X, y, np.r_[head, best.picked], self.seed_)
+        self.estimator_ = self._model.estimator
         self.picked_, self.set_aside_ = best.picked, head
         wrong = counted[self._repeatable_predictions(recipe.estimator, X, y, counted) != y[counted]]
         bound = pick_to_learn_bound(
@@ -184,7 +187,11 @@ class PickToLearnClassifier(TableClassifier):
             warnings.catch_warnings(action="ignore"),
         ):
             for recipe in recipes:
-                each = rounds(recipe.estimator, X, y, head, counted, worst_first=recipe.worst_first, seed=self.seed_)
+                estimator, rows = recipe.estimator, X
+                if self._encoder:  # the same rounds, several times faster
+                    table = KernelRows(X, estimator.gamma, estimator.tagged)
+                    estimator, rows = RememberingSVM(**estimator.get_params(), table=table), np.arange(len(y))
+                each = rounds(estimator, rows, y, head, counted, worst_first=recipe.worst_first, seed=self.seed_)
                 best = None
                 for now in islice(each, most_rounds(len(counted))):
                     best = now if best is None or now.size < best.size else best

@@ -1,13 +1,12 @@
 """The SVM that PickToLearnClassifier wraps by default: any number of classes, and values that no list names."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
 
@@ -16,6 +15,8 @@ from ..datasets.schema import NUMERIC, Schema
 from ..reading import cells
 from .features import Features, mean_squared_distance
 from .kernels import Kernel, in_blocks
+
+_KEPT = 2**25  # kernel values that are kept from one round of picking to the next: 256 MB
 
 
 class Encoder:
@@ -91,20 +92,64 @@ class TableSVM(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Floats) -> Floats:
         """For each class, the least of its margins against the others."""
-        margins = partial(self._least_margins, Kernel("rbf", self.gamma).against(self.support_))
-        return in_blocks(margins, X, sum(self.support_.shape) + len(self.classes_) ** 2)
+        kernel = Kernel("rbf", self.gamma).against(self.support_)
+        width = sum(self.support_.shape) + len(self.classes_) ** 2
+        return in_blocks(lambda rows: self._least_margins(kernel(self.indicators_(rows)).T), X, width)
 
     def predict(self, X: Floats) -> np.ndarray:
         return self.classes_[self.decision_function(X).argmax(axis=1)]
 
-    def _least_margins(self, against_support: Callable[[Floats], Floats], X: Floats) -> Floats:
-        svc, K = self.svc_, len(self.classes_)
-        kernel, cuts = against_support(self.indicators_(X)).T, np.cumsum(svc.n_support_)[:-1]
+    def _least_margins(self, kernel: Floats) -> Floats:
+        svc, K, cuts = self.svc_, len(self.classes_), np.cumsum(self.svc_.n_support_)[:-1]
         # SVC has a machine for each pair of classes. pull[i, j] is what class i's support vectors add to pair (i, j).
-        pull, (i, j) = np.zeros((K, K, len(X))), np.triu_indices(K, 1)
+        pull, (i, j) = np.zeros((K, K, kernel.shape[1])), np.triu_indices(K, 1)
         for c, (weights, rows) in enumerate(zip(np.hsplit(svc.dual_coef_, cuts), np.vsplit(kernel, cuts), strict=True)):
             pull[c, np.arange(K) != c] = weights @ rows
         margin = (pull[i, j] + pull[j, i] + svc.intercept_[:, None]) * (-1 if K == 2 else 1)  # SVC flips it for two
         against = np.full(pull.shape, np.inf)
         against[i, j], against[j, i] = margin, -margin
         return np.round(against.min(axis=1).T, 9)  # the last digits of a product can depend on the other rows
+
+
+class KernelRows:
+    """The kernel between all the rows X and each one that has been a support vector, for one gamma."""
+
+    def __init__(self, X: Floats, gamma: float, tagged: int) -> None:
+        self.X, self.gamma, self.place = X, gamma, np.full(len(X), -1)
+        self.numbers, self.tags = np.ascontiguousarray(X[:, : X.shape[1] - tagged]), X.T[X.shape[1] - tagged :].copy()
+        self.kept = np.empty((min(len(X), _KEPT // len(X)), len(X)))
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def places(self, rows: np.ndarray) -> np.ndarray | None:
+        """Where `kept` has these rows' kernels, or None if it has no room for them."""
+        new, used = rows[self.place[rows] < 0], self.place.max() + 1
+        if used + len(new) > len(self.kept):
+            return None
+        for place, row in enumerate(new, used):
+            unequal = (self.tags != self.tags[:, [row]]).sum(axis=0)  # each is two indicators apart
+            distance = cdist(self.numbers[[row]], self.numbers, "sqeuclidean")[0] + 2 * unequal
+            self.kept[place], self.place[row] = np.exp(-self.gamma * distance), place
+        return self.place[rows]
+
+
+class RememberingSVM(TableSVM):
+    """A TableSVM that takes positions in `table` for rows. Rounds of picking share most of their support vectors."""
+
+    def __init__(self, C: float, gamma: float, tagged: int, table: KernelRows) -> None:
+        super().__init__(C, gamma, tagged)
+        self.table = table
+
+    def fit(self, rows: np.ndarray, y: np.ndarray) -> Self:
+        X, kept = self.table.X, self.table.kept
+        places = self.table.places(rows[super().fit(X[rows], y).svc_.support_])
+        if places is None:
+            self.scores_ = super().decision_function(X)
+        else:
+            width = (len(places) + len(self.classes_) ** 2) // 4  # with no kernel to compute, larger blocks are faster
+            self.scores_ = in_blocks(lambda part: self._least_margins(part.T[places]), kept.T, width)
+        return self
+
+    def decision_function(self, rows: np.ndarray) -> Floats:
+        return self.scores_[rows]

@@ -35,6 +35,7 @@ from .datasets.shipped import load_published as load_published
 from .experiments.auditing import Audit as Audit
 from .experiments.auditing import audit as audit
 from .experiments.auditing import synthetic_dataset as synthetic_dataset
+from .experiments.procedures import best_fold_procedure as best_fold_procedure
 from .experiments.procedures import holdout_procedure as holdout_procedure
 from .experiments.procedures import train_set_procedure as train_set_procedure
 from .experiments.runner import RunFailed as RunFailed
@@ -49,6 +50,7 @@ from .learners.pick_to_learn import PickToLearnClassifier as PickToLearnClassifi
 from .learners.trees.id3 import ID3Classifier as ID3Classifier
 from .learners.trees.occam_tree import OccamTreeClassifier as OccamTreeClassifier
 from .learners.tutorial_svm import TutorialSVC as TutorialSVC
+from .protocols.best_fold import best_fold as best_fold
 from .protocols.holdout import holdout as holdout
 from .protocols.holdout import train_and_test as train_and_test
 from .protocols.refit import holdout_and_refit as holdout_and_refit

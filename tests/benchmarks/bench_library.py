@@ -11,8 +11,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy.special import betainccinv
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import cross_validate
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from statsmodels.stats.proportion import proportion_confint
@@ -21,6 +23,7 @@ from threadpoolctl import threadpool_limits
 import predbounds as pb
 from predbounds.learners.kernels import Kernel
 from predbounds.learners.margins.space import Space, Weights
+from predbounds.protocols.splitting import Sample
 
 CENSUS = """
 import resource, sys, predbounds as pb
@@ -118,6 +121,15 @@ def picking(name):
     race(f"PickToLearnClassifier on {name} / one SVC fit", ours, partial(SVC().fit, X, data.y), 20, repeat=3)
 
 
+def folding(name, estimator):
+    data = pb.load_dataset(name)
+    data = data.sample(len(data), random_state=0)
+    folds = Sample(data.X, data.y, 0).folds(3)
+    ours = partial(pb.best_fold, estimator, data.X, data.y, random_state=0)
+    peer = partial(cross_validate, estimator, data.X, data.y, cv=folds, return_estimator=True)
+    race(f"best_fold of {type(estimator).__name__} on {name} / cross_validate", ours, peer, 1.1)
+
+
 def census(learner, gigabytes, seconds=None):
     start = time.perf_counter()
     peak = float(subprocess.check_output([sys.executable, "-c", CENSUS, learner]))
@@ -135,5 +147,9 @@ if __name__ == "__main__":
             margins(name)
         for name in ("ringnorm", "spam"):
             picking(name)
+    folding("spam", make_pipeline(StandardScaler(), SVC()))
+    folding("pima", RandomForestClassifier(random_state=0))
+    folding("digits", DecisionTreeClassifier(random_state=0))
+    folding("pima", DecisionTreeClassifier(random_state=0))  # fits of a few milliseconds, where the checks show most
     census("MarginSVC", gigabytes=2)
     census("PickToLearnClassifier", gigabytes=1, seconds=180)

@@ -8,9 +8,9 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 import predbounds as pb
+from predbounds._jobs import as_finished, each_job
 from predbounds._messages import suspect
 from predbounds._trust import refuse
-from predbounds.experiments.jobs import as_finished, each_job
 
 PROCEDURES = {
     "100/0": pb.train_set_procedure(pb.ID3Classifier()),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import check_count, check_number
+from .._jobs import each_job
 from ..bounds.binomial import binomial_lower, binomial_upper
 from ..bounds.certificate import Certificate, bounds_a_loss
 from ..datasets.dataset import Dataset
@@ -17,8 +18,7 @@ from ..protocols.splitting import error_rate
 from ..reading import cells
 from ..validity.loading import load_dataset
 from ..validity.rows import rows_already_checked
-from .jobs import each_job, unpack
-from .procedures import Procedure
+from .procedures import Procedure, unpack
 from .runner import Source
 
 Truth = Callable[[Any, Dataset], float]

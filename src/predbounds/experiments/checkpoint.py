@@ -16,10 +16,10 @@ import joblib
 
 from .. import __version__
 from .._files import make_folder, whole_file
+from .._jobs import Outcome, as_finished, results_of
 from .._messages import note, warn
 from .._trust import trusted
 from .._words import counted, some
-from .jobs import Outcome, as_finished, results_of
 
 
 class Job(NamedTuple):

@@ -1,4 +1,4 @@
-"""Procedures: functions from (Dataset, seed) to a Certified classifier. These two cover most experiments."""
+"""Procedures: functions from (Dataset, seed) to a Certified classifier. These three cover most experiments."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,8 +6,10 @@ from typing import Any
 
 from sklearn.base import clone
 
+from ..bounds.certificate import Certificate
 from ..datasets.dataset import Dataset
 from ..learners.table import TableClassifier
+from ..protocols.best_fold import best_fold
 from ..protocols.holdout import holdout
 from ..protocols.inputs import seeded_clone
 from ..protocols.splitting import Certified
@@ -56,7 +58,39 @@ def holdout_procedure(estimator: Any, *, test_size: float = 0.2, delta: float = 
     >>> procedure(pb.synthetic_dataset(500, random_state=0), 0).certificate.m
     100
     """
-    return partial(_holdout, estimator, {"test_size": test_size, "delta": delta, "tried": tried})
+    return partial(_protocol, holdout, estimator, {"test_size": test_size, "delta": delta, "tried": tried})
+
+
+def best_fold_procedure(
+    estimator: Any, *, folds: int = 3, repeats: int = 1, delta: float = 0.05, tried: int = 1
+) -> Procedure:
+    """`best_fold` as a procedure, to set beside the test set bounds of Langford (2005), Figures 4 and 8.
+
+    Parameters
+    ----------
+    estimator : any scikit-learn classifier, or a list of them. The schema is passed on as by `train_set_procedure`.
+    folds, repeats, delta, tried : as for `best_fold`.
+
+    Returns
+    -------
+    A function from (dataset, seed) to a Certified, for `run` and `audit`.
+
+    Examples
+    --------
+    >>> procedure = pb.best_fold_procedure(pb.ID3Classifier(), folds=5)
+    >>> certificate = procedure(pb.synthetic_dataset(500, random_state=0), 0).certificate
+    >>> certificate.m, certificate.tried
+    (100, 5)
+    """
+    options = {"folds": folds, "repeats": repeats, "delta": delta, "tried": tried}
+    return partial(_protocol, best_fold, estimator, options)
+
+
+def unpack(result: Any) -> tuple[Any, Certificate]:
+    """A procedure's result, checked."""
+    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Certificate)):
+        raise ValueError(f"A procedure must return Certified(estimator, certificate), not {type(result).__name__}.")
+    return result
 
 
 def _train_set(estimator: Any, data: Dataset, seed: int) -> Certified:
@@ -67,11 +101,15 @@ def _train_set(estimator: Any, data: Dataset, seed: int) -> Certified:
     return Certified(fitted, fitted.certificate_)
 
 
-def _holdout(estimator: Any, options: dict[str, Any], data: Dataset, seed: int) -> Certified:
-    return holdout(_with_schema(estimator, data), data.X, data.y, random_state=seed, **options)
+def _protocol(
+    protocol: Callable[..., Certified], estimator: Any, options: dict[str, Any], data: Dataset, seed: int
+) -> Certified:
+    return protocol(_with_schema(estimator, data), data.X, data.y, random_state=seed, **options)
 
 
 def _with_schema(estimator: Any, data: Dataset) -> Any:
+    if isinstance(estimator, list | tuple):
+        return [_with_schema(candidate, data) for candidate in estimator]
     wants_schema = isinstance(estimator, TableClassifier) and estimator.get_params().get("schema", False) is None
     vouched = trust_in(data.schema) == "full"
     return clone(estimator).set_params(schema=data.schema) if wants_schema and vouched else estimator

@@ -10,14 +10,14 @@ from typing import Any
 import pandas as pd
 
 from .._checks import check_count
+from .._jobs import each_job
 from .._trust import ValidityError
 from ..bounds.certificate import Certificate
 from ..datasets.dataset import Dataset
 from ..protocols.splitting import Certified
 from ..validity.loading import load_dataset
 from .checkpoint import Job, each_kept_job
-from .jobs import each_job, unpack
-from .procedures import Procedure
+from .procedures import Procedure, unpack
 
 Source = Dataset | str | os.PathLike[str]
 Measure = Callable[[Certified, Dataset], Mapping[str, Any]]

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags, indexable
 
-from .._checks import check_number
+from .._checks import check_count, check_number
 from ..bounds.certificate import Certificate
 from ..bounds.losses import loss_bound
 from ..bounds.test_set import test_set_bound
@@ -74,6 +74,14 @@ class Sample:
             raise ValueError(f"test_size ({share:g}) leaves {size} of {m} {self.unit}s to test. Both parts need one.")
         order = np.random.default_rng(self.seed).permutation(m)
         return order[size:], order[:size]
+
+    def folds(self, folds: int, repeats: int = 1) -> list[Split]:
+        """Each fold beside the other draws, for `repeats` random deals. No deal is stratified."""
+        if check_count("folds", folds, 2) > self.draws:
+            raise ValueError(f"folds ({folds}) is more than the {self.draws} {self.unit}s. Each fold needs one.")
+        rng = np.random.default_rng(self.seed)
+        deals = [rng.permutation(self.draws) for _ in range(check_count("repeats", repeats, 1))]
+        return [(np.setdiff1d(deal, test), test) for deal in deals for test in np.array_split(deal, int(folds))]
 
     def fit(self, estimator: Any, rows: np.ndarray, *, keep_schema: bool = False) -> Any:
         """A clone that is fitted on these rows. It is refused if it can know of the others."""

@@ -71,8 +71,7 @@ def k_fold(
     """
     sample = Sample(X, y, random_state)
     cross_validation_bound(0, sample.draws, folds=folds, delta=delta, tried=tried)  # fail before the fitting
-    order = np.random.default_rng(sample.seed).permutation(sample.draws)
-    splits = [(np.setdiff1d(order, test), test) for test in np.array_split(order, int(folds))]
+    splits = sample.folds(folds)
     choice = _fit_each(estimator, sample, splits, np.ones(len(splits)))
     rate = float(choice.test_errors.mean())
     certificate = cross_validation_bound(rate, sample.draws, folds=folds, delta=delta, tried=tried)

@@ -11,9 +11,8 @@ from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from .._messages import ValidityWarning, outbox, warn
-from .._trust import trust, trusted
-from ..bounds.certificate import Certificate
+from ._messages import ValidityWarning, outbox, warn
+from ._trust import trust, trusted
 
 
 class Outcome(NamedTuple):
@@ -27,14 +26,14 @@ def each_job(work: Callable[..., Any], jobs: Sequence[Any], n_jobs: int | None, 
 
 
 def as_finished(
-    work: Callable[..., Any], jobs: Mapping[int, Any], n_jobs: int | None, progress: bool
+    work: Callable[..., Any], jobs: Mapping[int, Any], n_jobs: int | None, progress: bool, threads: int | None = 1
 ) -> Iterable[tuple[int, Outcome]]:
-    """Each job's number and outcome, as soon as it has finished."""
+    """Each job's number and outcome, as soon as it has finished. With `threads=None` a job may use any number."""
     try:
         parallel = Parallel(n_jobs=n_jobs, return_as="generator_unordered")
     except ValueError:  # the "multiprocessing" backend returns only lists
         parallel = Parallel(n_jobs=n_jobs)
-    outcomes = parallel([delayed(_one_job)(work, number, job, trusted()) for number, job in jobs.items()])
+    outcomes = parallel([delayed(_one_job)(work, number, job, trusted(), threads) for number, job in jobs.items()])
     return tqdm(outcomes, total=len(jobs), unit="job", disable=not progress, mininterval=1)
 
 
@@ -46,9 +45,11 @@ def results_of(outcomes: Mapping[int, Outcome]) -> list[Any]:
     return [outcome.result for outcome in ordered]
 
 
-def _one_job(work: Callable[..., Any], number: int, job: Any, signs: tuple[str, ...]) -> tuple[int, Outcome]:
-    # One thread for linear algebra: the order of a sum, and so its last digits, depends on their number.
-    with _thread_pools().limit(limits=1), trust(*signs):
+def _one_job(
+    work: Callable[..., Any], number: int, job: Any, signs: tuple[str, ...], threads: int | None
+) -> tuple[int, Outcome]:
+    # One thread, by default, for linear algebra: the order of a sum, and so its last digits, depends on their number.
+    with _thread_pools().limit(limits=threads), trust(*signs):
         # Threads share the warning filters, so a job in a pool of threads (Dask's too) must leave them alone.
         if threading.current_thread() is not threading.main_thread():
             context, outcome = copy_context(), Outcome(None, [])
@@ -63,10 +64,3 @@ def _thread_pools() -> ThreadpoolController:
     import sklearn.svm  # noqa: F401  # loads the libraries whose pools the controller must find
 
     return ThreadpoolController()
-
-
-def unpack(result: Any) -> tuple[Any, Certificate]:
-    """A procedure's result, checked."""
-    if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Certificate)):
-        raise ValueError(f"A procedure must return Certified(estimator, certificate), not {type(result).__name__}.")
-    return result

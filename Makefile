@@ -9,7 +9,9 @@ MINIMUM := build/minimum
 # Nothing is ever compiled. liac-arff has no wheel, but is one file of Python.
 INSTALL := -m pip install --quiet --only-binary :all: --no-binary liac-arff
 PIP := $(BIN)/python $(INSTALL) --constraint constraints.txt
-PYTEST := -m pytest -n 2 --dist loadfile
+# Two workers take whole files, in the order of tests/conftest.py. Each keeps to one core.
+PYTEST := -m pytest -n 2 --dist loadfile --no-loadscope-reorder
+test test-all test-minimum: export OMP_NUM_THREADS := 1
 
 # Refuses a Python outside 3.11 to 3.$(1), for which the versions to be installed have no wheels.
 check_python = @$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info[:2] <= (3, $(1)) else \

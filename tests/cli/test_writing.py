@@ -24,7 +24,7 @@ NOTEBOOK = json.dumps({"cells": [], "metadata": {}})  # it cannot run, so only a
 UNPRIVILEGED = f"""
 import contextlib, io, json, os, sys
 import ipykernel, pandas, papermill
-import predbounds as pb, predbounds.validity.rows, predbounds.experiments.reproduction
+import predbounds as pb, predbounds.validity.rows, predbounds.experiments.reproduction, predbounds.reading.reader
 from predbounds.cli import main
 
 tree, save, save_certificate = pb.ID3Classifier().fit([[0], [1]] * 10, [0, 1] * 10), pb.plots.save, pb.save_certificate

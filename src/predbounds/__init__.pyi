@@ -15,6 +15,8 @@ from .bounds.combined import train_test_bound as train_test_bound
 from .bounds.compression import compression_bound as compression_bound
 from .bounds.coverage import coverage as coverage
 from .bounds.coverage import two_sigma_interval as two_sigma_interval
+from .bounds.difference import Difference as Difference
+from .bounds.difference import difference_bound as difference_bound
 from .bounds.kl import kl_lower as kl_lower
 from .bounds.kl import kl_upper as kl_upper
 from .bounds.losses import loss_bound as loss_bound
@@ -63,6 +65,7 @@ from .scoring import PairedTest as PairedTest
 from .scoring import compare as compare
 from .scoring import score as score
 from .scoring import score_by as score_by
+from .scoring.metrics import score_metrics as score_metrics
 from .trees.microchoice import kraft_sum as kraft_sum
 from .trees.saved import RejectedClaim as RejectedClaim
 from .trees.saved import load_certificate as load_certificate

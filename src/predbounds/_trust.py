@@ -59,6 +59,11 @@ def trusted() -> tuple[str, ...]:
     return tuple(sign for sign in TRUSTED if sign in _trusted.get())
 
 
+def with_trusted(assumptions: tuple[str, ...]) -> tuple[str, ...]:
+    """These assumptions, and one more for each sign that is overruled."""
+    return (*assumptions, *(TRUSTED[sign] for sign in trusted() if TRUSTED[sign] not in assumptions))
+
+
 def refuse(sign: str, evidence_and_mend: str) -> None:
     """Raise ValidityError, unless this kind of sign is trusted."""
     if sign in _trusted.get():

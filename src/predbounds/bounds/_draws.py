@@ -1,6 +1,7 @@
 """From a caller's rows to the independent draws that losses.py needs: checks, and each cluster's mean."""
 
 from collections.abc import Callable, Mapping, Sequence, Set
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,32 +15,37 @@ from .._words import fold
 from ._tails import round_down, round_up
 
 
-def check_losses(losses: Any, clusters: Any) -> Floats:
-    """One loss in [0, 1] for each row. True and False are 1 and 0."""
-    if hasattr(losses, "iloc") and hasattr(clusters, "iloc") and not losses.index.equals(clusters.index):
+def check_indexes(**columns: Any) -> None:
+    """Rows are paired by position, so pandas columns must share their index."""
+    indexes = {name: column.index for name, column in columns.items() if hasattr(column, "iloc")}
+    if not all(ours.equals(theirs) for ours, theirs in pairwise(indexes.values())):
         raise ValueError(
-            "losses and clusters have different indexes, or the same in another order. If the index names the "
+            f"{' and '.join(indexes)} have different indexes, or the same in another order. If the index names the "
             "examples, align them with .reindex(). If the rows are in the right order as they stand, pass .to_numpy()."
         )
+
+
+def check_losses(losses: Any, name: str = "losses") -> Floats:
+    """One loss in [0, 1] for each row. True and False are 1 and 0."""
     values = np.asarray(losses.tolist() if isinstance(losses, np.ma.MaskedArray) else losses)
     if values.ndim != 1 or not len(values):
-        raise ValueError(f"losses must list one loss for each example, not have shape {values.shape}.")
+        raise ValueError(f"{name} must list one loss for each example, not have shape {values.shape}.")
     if values.dtype.kind not in "biufO":
-        check_numbers("losses", values)
+        check_numbers(name, values)
     if values.dtype.kind == "O":  # None, pandas' NA and text are refused below, by position
         values = np.array([value if hasattr(value, "__float__") else np.nan for value in values])
     values = values.astype(float, copy=False)
     if (bad := ~((values >= 0) & (values <= 1))).any():
         first = bad.argmax()
         if np.isnan(values[first]):
-            raise ValueError(f"losses has no number at position {first}. Score that row, or give it the worst loss, 1.")
+            raise ValueError(f"{name} has no number at position {first}. Score that row, or give it the worst loss, 1.")
         raise ValueError(
-            f"losses holds {values[first]} at position {first}, outside [0, 1]. Rescale or clip the loss, by limits "
+            f"{name} holds {values[first]} at position {first}, outside [0, 1]. Rescale or clip the loss, by limits "
             "that were fixed without these examples."
         )
     # Only a suspicion, since 1 − credit keeps the name of its column.
-    if named_as(name := getattr(losses, "name", "")) == "credit" and values.mean() < 0.5:
-        suspect(f"losses is named {name!r}, as if 1 were best. Pass 1 − credit, and rename it if you have done so.")
+    if named_as(title := getattr(losses, "name", "")) == "credit" and values.mean() < 0.5:
+        suspect(f"{name} is named {title!r}, as if 1 were best. Pass 1 − credit, and rename it if you have done so.")
     return values
 
 

@@ -192,3 +192,11 @@ def newton(step: Callable[[Floats], Floats], t: Floats) -> Floats:
         if not (np.abs(move) > 1e-10).any():
             break
     return t
+
+
+def bisect(rejects: Callable[[float], bool], low: float, high: float) -> float:
+    """The least value that a monotone test rejects, or else `high`. It stays on the safe side, within 1e-11."""
+    while high - low > 1e-11:
+        middle = (low + high) / 2
+        low, high = (low, middle) if rejects(middle) else (middle, high)
+    return high

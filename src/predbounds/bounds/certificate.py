@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._checks import check_count, check_errors, check_number, check_option, check_tried
-from .._trust import TRUSTED, trusted
+from .._trust import with_trusted
 from .._words import confidence, counted, large_count, percent
 
 IID = "The examples are independent draws from the distribution that the classifier will face."
@@ -92,7 +92,6 @@ class Certificate:
         assumptions = (self.assumptions,) if isinstance(self.assumptions, str) else tuple(self.assumptions)
         if self.classifier == "stochastic" and STOCHASTIC not in assumptions:
             assumptions = (*assumptions, STOCHASTIC)
-        assumptions += tuple(TRUSTED[sign] for sign in trusted() if TRUSTED[sign] not in assumptions)
         checked = {
             "upper": upper,
             "lower": check_number("lower", self.lower, 0, upper),
@@ -104,7 +103,7 @@ class Certificate:
             "error_rate": check_number("error_rate", rate, 0, 1),
             "ingredients": Ingredients(self.ingredients),
             "classifier": check_option("classifier", self.classifier, ("deterministic", "stochastic")),
-            "assumptions": assumptions,
+            "assumptions": with_trusted(assumptions),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)

@@ -1,10 +1,12 @@
 """A test set bound for any loss in [0, 1]. From n independent losses ℓ_i, with probability at least 1 − δ:
 
     kl        the expected loss is at most kl⁻¹(mean ℓ, ln(1/δ)/n);
+    hinge     it is at most the bound of hinge.py, which is never above that;
     betting   it is at most the μ at which the wealth W(μ) = mean_b Π_i (1 − b + b·(1 − ℓ_i)/(1 − μ)) reaches 1/δ.
 
-W grows with μ, and has mean 1 at the true μ, so the second is Markov's inequality. The exact binomial tail does not
-apply, even if every loss that was seen is 0 or 1.
+W grows with μ, and has mean 1 at the true μ, so the last is Markov's inequality. Over the first t draws it is a
+martingale, so by Ville's inequality that bound holds at every t at once. The exact binomial tail does not apply, even
+if every loss that was seen is 0 or 1.
 """
 
 import math
@@ -15,9 +17,10 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from .._checks import Floats, check_delta, check_option, check_tried
-from ._draws import check_losses, cluster_means
+from ._draws import check_indexes, check_losses, cluster_means
 from ._tails import kl_log_odds, newton, round_down, round_up
 from .certificate import IID, Certificate, candidates_fixed
+from .hinge import hinge_ends
 from .kl import kl_lower, kl_upper
 from .test_set import UNSEEN
 
@@ -25,6 +28,10 @@ STAKES = 0.5 ** np.arange(8)  # b = 1, 1/2, …, 1/128, with equal weights
 IID_CLUSTERS = "The clusters are independent draws from the distribution that the classifier will face."
 DRAWN_WHOLE = "Each cluster was drawn as one unit, and does not merge separate draws that share a value."
 LOSS_FIXED = "The loss and the method were chosen before any score was seen."
+ANY_TIME = (
+    "Either the size was fixed beforehand, or whole draws arrived in an order that owes nothing to their losses, in "
+    "which case the bound holds however often one looks."
+)
 _LARGEST_LOG_ODDS = 700.0  # exp is finite up to here
 _BLOCK = 4096  # losses at a time, so that the factors stay in the processor's cache
 
@@ -40,7 +47,8 @@ def loss_bound(
 ) -> Certificate:
     """Bound the expected loss of a model that was fixed before it met these examples.
 
-    The kl bound is Theorem 1 of Hoeffding (1963). The betting bound is after Waudby-Smith and Ramdas (2024).
+    The kl bound is Theorem 1 of Hoeffding (1963), the hinge bound is after Bentkus (2004), and the betting bound is
+    after Waudby-Smith and Ramdas (2024).
 
     Parameters
     ----------
@@ -52,8 +60,8 @@ def loss_bound(
     delta : the probability that the bound fails.
     tried : pays for reporting the best of so many, all fixed before any was scored.
     two_sided : whether to bound the loss from below too, with δ/2 on each side.
-    method : "kl" is the tighter if most losses are near 0 or 1, and "betting" if they vary little. Choose
-        beforehand, or pass `tried=2` to both.
+    method : "kl" and "hinge" use only the mean loss, and "hinge" is never the looser. "betting" is tighter if the
+        losses vary little, and alone holds however often one looks. Choose beforehand, or pass `tried=2` to both.
 
     Returns
     -------
@@ -68,8 +76,9 @@ def loss_bound(
     >>> print(by_question.m, f"{by_question.error_rate:.4f}")
     3 0.1667
     """
-    rows, delta, tried = check_losses(losses, clusters), check_delta(delta), check_tried(tried)
-    check_option("method", method, ("kl", "betting"))
+    check_indexes(losses=losses, clusters=clusters)
+    rows, delta, tried = check_losses(losses), check_delta(delta), check_tried(tried)
+    check_option("method", method, ("kl", "betting", "hinge"))
     draws, low, high = (rows, rows, rows) if clusters is None else cluster_means(rows, clusters)
     n = len(draws)
     nats = -math.log(delta) + math.log(tried) + bool(two_sided) * math.log(2)  # ln(1/δ), for one side's share of δ
@@ -77,11 +86,15 @@ def loss_bound(
     if method == "kl":
         upper = kl_upper(float(round_up(high.mean())), nats / n)
         lower = kl_lower(float(round_down(low.mean())), nats / n) if two_sided else 0.0
+    elif method == "hinge":
+        lower, upper = hinge_ends(float(round_down(low.mean())) if two_sided else 0, high.mean(), n, nats)
     else:  # the lower end is 1 minus the bound on 1 − ℓ
         upper = float(round_up(expit(_betting_log_odds(1 - high, nats))))
         lower = float(round_down(expit(-_betting_log_odds(low, nats)))) if two_sided else 0.0
 
-    sampling = (IID,) if clusters is None else (IID_CLUSTERS, DRAWN_WHOLE)
+    sampling: tuple[str, ...] = (IID,) if clusters is None else (IID_CLUSTERS, DRAWN_WHOLE)
+    if method == "betting":
+        sampling += (ANY_TIME,)
     counts: dict[str, Any] = {} if clusters is None else {"clusters": n, "rows": len(rows)}
     return Certificate(
         upper=upper,

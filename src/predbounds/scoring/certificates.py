@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from .._checks import check_tried
+from .._trust import with_trusted
 from ..bounds.certificate import Certificate, candidates_fixed
-from ..bounds.losses import LOSS_FIXED, loss_bound
+from ..bounds.difference import Difference, difference_bound
+from ..bounds.losses import ANY_TIME, LOSS_FIXED, loss_bound
 from ..bounds.test_set import UNSEEN, test_set_bound
 from ..datasets.labels import as_column
 from ..validity.repeats import check_other_columns, refuse_repeated_examples
 from .examples import check_order, index_columns
-from .groups import Groups, groups_of, sampling
+from .groups import Groups, clusters_of, groups_of, sampling
 from .mistakes import marked_wrong, mistakes
 from .paired import PairedTest, paired_test
 
@@ -25,12 +27,13 @@ class Comparison:
     """Several models on the same rows, as `compare` gives them. It prints a sentence for each model and each pair.
 
     With probability 1 − δ all the certificates hold at once, by Theorems 3.3 and 3.9 of Langford (2005) and a union
-    bound. Separately, with probability 1 − δ, no test names the wrong model as better. Together they hold at 2δ.
+    bound. At another δ all the differences hold at once, and at a third no test names the wrong model as better.
 
     Parameters
     ----------
     certificates : each model's Certificate, by its name.
-    pairs : a PairedTest for each two models.
+    pairs : a PairedTest for each two models. Clusters get none.
+    differences : for each two names, the Difference of the first model's true error and the second's.
 
     Examples
     --------
@@ -41,9 +44,12 @@ class Comparison:
 
     certificates: dict[Any, Certificate]
     pairs: tuple[PairedTest, ...]
+    differences: dict[tuple[Any, Any], Difference] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        return "\n".join([*(f"{name}: {c}" for name, c in self.certificates.items()), *map(str, self.pairs)])
+        bounds = [f"{name}: {c}" for name, c in self.certificates.items()]
+        gaps = [f"{first} minus {second} is {gap.ends()}." for (first, second), gap in self.differences.items()]
+        return "\n".join([*bounds, *map(str, self.pairs), *gaps])
 
 
 def score(
@@ -133,10 +139,11 @@ def compare(
     *,
     correct: Any = None,
     ids: Any = None,
+    clusters: Any = None,
     delta: float = 0.05,
     tried: int = 1,
 ) -> Comparison:
-    """Two-sided intervals for several models at once, and the exact paired test of each two.
+    """Two-sided intervals for several models at once and for their differences, and the exact paired test of each two.
 
     The intervals are Theorems 3.3 and 3.9 of Langford (2005), with δ shared among the models. The test is that of
     McNemar (1947), which can tell two models apart though their intervals overlap.
@@ -146,6 +153,7 @@ def compare(
     y_true, ids, delta : as for `score`.
     predictions : a DataFrame or a dictionary, with a column for each model.
     correct : in place of `y_true` and `predictions`, such a table of right-or-wrong marks.
+    clusters : as for `loss_bound`, which then gives the intervals. The differences are by betting, with no tests.
     tried : pays for each model being the best of so many.
 
     Returns
@@ -160,19 +168,24 @@ def compare(
     {'old': (0.08, 0.25), 'new': (0.01, 0.12)}
     >>> result.pairs[0].better
     'new'
+    >>> result.differences["old", "new"].ends()
+    'between 0.0294 and 0.1768'
     """
     _check_arguments(y_true, predictions, correct)
     columns = _columns(predictions if correct is None else correct)
     if len(columns) < 2:
         raise ValueError("Give two or more models with distinct names, as {name: column} or a DataFrame.")
-    check_order({"y_true": y_true, **{f"model {name!r}": column for name, column in columns.items()}, "ids": ids})
+    models = {f"model {name!r}": column for name, column in columns.items()}
+    check_order({"y_true": y_true, **models, "ids": ids, "clusters": clusters})
     if correct is None:
         wrong = mistakes(y_true, columns)
     else:
         wrong = {name: marked_wrong(marks, str(name)) for name, marks in columns.items()}
-    check_other_columns(index_columns(y_true, *columns.values()), None)
-    (result,) = certify_groups(wrong, groups_of(), ids, delta, tried, two_sided=True).values()
-    return result
+    if clusters is not None:
+        clusters = clusters_of(as_column(clusters, "clusters", max(map(len, wrong.values()))), groups_of())
+    check_other_columns(index_columns(y_true, *columns.values()), None, clusters)
+    method = "exact" if clusters is None else "kl"
+    return certify_groups(wrong, groups_of(), ids, delta, tried, True, method, clusters)[None]
 
 
 def _columns(table: Any) -> dict[Any, Any]:
@@ -214,15 +227,24 @@ def certify_groups(
 
     candidates = check_tried(tried) * len(losses)
     shares, pairs = candidates * len(groups.rows), math.comb(candidates, 2) * len(groups.rows)
-    fixed = (UNSEEN,) if method == "exact" else (UNSEEN, LOSS_FIXED)
-    assumptions = (*sampling(groups, clusters), *fixed, *candidates_fixed(candidates))
+    fixed: tuple[str, ...] = (UNSEEN,) if method == "exact" else (UNSEEN, LOSS_FIXED)
+    if method == "betting" and groups.index_of_row is None:  # as rows arrive, the number of groups may grow
+        fixed += (ANY_TIME,)
+    assumptions = with_trusted((*sampling(groups, clusters), *fixed, *candidates_fixed(candidates)))
 
     def certificate(loss: np.ndarray, units: np.ndarray | None) -> Certificate:
         if method == "exact":
             bound = test_set_bound(int(loss.sum()), len(loss), delta=delta, tried=shares, two_sided=two_sided)
         else:
             bound = loss_bound(loss, clusters=units, delta=delta, tried=shares, two_sided=two_sided, method=method)
+        if loss.dtype == bool and units is None:  # under betting too, these are errors
+            bound = replace(bound, errors=int(loss.sum()), ingredients={})
         return replace(bound, assumptions=assumptions)
+
+    def difference(first: np.ndarray, second: np.ndarray, units: np.ndarray | None) -> Difference:
+        how = "exact" if method == "exact" else "betting"
+        gap = difference_bound(first, second, clusters=units, delta=delta, tried=pairs, two_sided=True, method=how)
+        return replace(gap, assumptions=assumptions)
 
     results = {}
     for group, rows in groups.rows.items():
@@ -231,5 +253,6 @@ def certify_groups(
             None if clusters is None else clusters[rows],
         )
         tests = (paired_test(part, *pair, delta, pairs) for pair in combinations(part, 2) if method == "exact")
-        results[group] = Comparison({model: certificate(part[model], units) for model in part}, tuple(tests))
+        gaps = {(a, b): difference(part[a], part[b], units) for a, b in combinations(part, 2)}
+        results[group] = Comparison({model: certificate(part[model], units) for model in part}, tuple(tests), gaps)
     return results

@@ -30,39 +30,47 @@ YES_OR_NO = (1, "true", "t", "yes", "y", 0, "false", "f", "no", "n")  # marks th
 def mistakes(y_true: Any, predictions: Mapping[Any, Any]) -> dict[Any, np.ndarray]:
     """For each model, the rows on which its prediction is not the true label."""
     column = as_column(y_true, "y_true")
-    truth = true_labels(column)
-    check_classes(column, truth)
-    if alike := next((found for found in truth.spellings if len(found) > 1), None):
-        note(f"{column.name!r} holds both {alike[0]!r:.60} and {alike[1]!r:.60}, which count as one label.")
-    wrong = {}
+    truth, wrong = read_truth(column), {}
     for model, y_pred in predictions.items():
-        wrong[model] = _differences(truth, as_column(y_pred, str(model), len(column)))
+        predicted = as_column(y_pred, str(model), len(column))
+        wrong[model] = _differences(truth, read_predictions(truth, predicted), predicted.name)
         refuse_gap_labels(column, truth, ~wrong[model])
     return wrong
 
 
-def _differences(truth: Labels, predicted: pd.Series) -> np.ndarray:
+def read_truth(column: pd.Series) -> Labels:
+    truth = true_labels(column)
+    check_classes(column, truth)
+    if alike := next((found for found in truth.spellings if len(found) > 1), None):
+        note(f"{column.name!r} holds both {alike[0]!r:.60} and {alike[1]!r:.60}, which count as one label.")
+    return truth
+
+
+def read_predictions(truth: Labels, predicted: pd.Series) -> Labels:
     guesses = labelled(predicted, codes=truth.codes)
-    (true_index, true_names), (index, names) = truth[:2], guesses[:2]
     if fractional_share(guesses) > 0.5 and fractional_share(truth) == 0:
         raise ValueError(
-            f"{predicted.name!r} holds scores such as {some(names, 2)}, not labels. Turn them into labels, "
+            f"{predicted.name!r} holds scores such as {some(guesses.names, 2)}, not labels. Turn them into labels, "
             "with a threshold that was chosen without these examples."
         )
-    found = matches(truth, guesses)
-    if (found < 0).all():
+    if (matches(truth, guesses) < 0).all():
         raise ValueError(
-            f"{predicted.name!r} ({some(names, 3)}) shares no label with the truth ({some(true_names, 3)}). "
+            f"{predicted.name!r} ({some(guesses.names, 3)}) shares no label with the truth ({some(truth.names, 3)}). "
             "Check the columns, and spell the labels alike."
         )
-    wrong = found[index] != true_index
-    if "" in names:
-        _note_blanks(predicted, index == names.index(""), "prediction")
+    if "" in guesses.names:
+        _note_blanks(predicted, guesses.index_of_row == guesses.names.index(""), "prediction")
+    return guesses
+
+
+def _differences(truth: Labels, guesses: Labels, model: Any) -> np.ndarray:
+    (true_index, true_names), (index, names) = truth[:2], guesses[:2]
+    wrong = matches(truth, guesses)[index] != true_index
     for pair in np.unique(true_index[wrong] * len(names) + index[wrong])[:10_000]:
         true_name, name = true_names[pair // len(names)], names[pair % len(names)]
         if name and loosely(name) == loosely(true_name):
             note(
-                f"In {predicted.name!r}, {name!r:.60} for {true_name!r:.60} counts as an error, though they "
+                f"In {model!r}, {name!r:.60} for {true_name!r:.60} counts as an error, though they "
                 "differ only in case or spelling."
             )
             break

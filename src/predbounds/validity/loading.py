@@ -91,7 +91,7 @@ def screen(
         cluster = find_column(data.X, cluster)
         left_out.add(cluster)
         seed = data.default_seed() if seed is None else seed
-        kept = data.take(_one_row_each(_cluster_index(data.X[cluster], len(data)), seed))
+        kept = data.take(one_row_each(_cluster_index(data.X[cluster], len(data)), seed))
         attributes["cluster"] = {"column": cluster, "seed": seed, "rows": len(data)}
         note(f"Kept one random row for each {cluster!r}: {len(kept):,} rows stay, and {len(data) - len(kept):,} go.")
     labels, features = cells.distinct(kept.y)[0], set(map(fold, keep))
@@ -106,7 +106,7 @@ def screen(
     return kept
 
 
-def _one_row_each(clusters: np.ndarray, seed: int) -> np.ndarray:
+def one_row_each(clusters: np.ndarray, seed: int) -> np.ndarray:
     """Saved certificates rely on this draw. RandomState's stream is the one that NumPy never changes."""
     order = np.random.RandomState(seed).permutation(len(clusters))
     return np.sort(order[np.unique(clusters[order], return_index=True)[1]])

@@ -1,0 +1,186 @@
+"""Recall, specificity, precision, F1 and AUC. Given which rows count, each of the first four is one binomial."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._checks import check_delta, check_option, check_tried
+from .._gaps import GAP_LABELS
+from .._messages import either, note
+from .._trust import refuse, with_trusted
+from .._words import some
+from ..bounds._tails import round_down
+from ..bounds.certificate import candidates_fixed
+from ..bounds.hinge import hinge_ends
+from ..bounds.test_set import UNSEEN, test_set_bound
+from ..datasets.labels import Labels, as_column, labelled, loosely, matches
+from ..reading import cells
+from ..validity.loading import one_row_each
+from ..validity.marks import refuse_gap_labels
+from ..validity.repeats import check_other_columns
+from ..validity.seeds import safe_seed
+from .examples import check_order, index_columns
+from .groups import Groups, clusters_of, groups_of, sampling
+from .mistakes import read_predictions, read_truth
+
+METRICS = ("recall", "specificity", "precision", "f1", "auc")
+MEASURES_FIXED = "The positive class and the measures were chosen before any score was seen."
+ONE_ROW_EACH = "The claim is on a random row of a new cluster."
+
+
+def score_metrics(
+    y_true: Any,
+    y_pred: Any = None,
+    *,
+    positive: Any,
+    scores: Any = None,
+    metrics: str | Sequence[str] | None = None,
+    clusters: Any = None,
+    delta: float = 0.05,
+    tried: int = 1,
+    random_state: int | np.random.Generator | None = None,
+) -> pd.DataFrame:
+    """Two-sided intervals for recall, specificity, precision, F1 and AUC, which all hold at once.
+
+    The first four are Theorems 3.3 and 3.9 of Langford (2005). AUC takes `loss_bound`'s hinge bound, with the size of
+    the smaller class for n, as in Hoeffding (1963), section 5. Precision and F1 need classes in their natural shares.
+
+    Parameters
+    ----------
+    y_true, y_pred : the true and the predicted class of each example. A missing prediction is an error.
+    positive : the positive class. Any other is negative.
+    scores : for AUC, a number for each example that is higher for the positive class. A tie counts 1/2.
+    metrics : some of "recall", "specificity", "precision", "f1" and "auc". By default, all that the arguments allow.
+        They share δ, so fewer give narrower intervals.
+    clusters, random_state : each row's cluster, and the seed that draws one row of each. Only those rows count.
+    delta, tried : as for `score`.
+
+    Returns
+    -------
+    A DataFrame indexed by measure, with `value`, `lower`, `upper`, and `m`, the number of draws behind it. With none,
+    the value is NaN and the interval [0, 1]. Its `attrs` hold `delta`, `tried` and `assumptions`.
+
+    Examples
+    --------
+    >>> truth, guess = ["spam"] * 30 + ["ham"] * 70, ["spam"] * 24 + ["ham"] * 66 + ["spam"] * 10
+    >>> pb.score_metrics(truth, guess, positive="spam", metrics=["recall", "f1"]).round(3)
+            value  lower  upper   m
+    recall   0.80  0.588  0.934  30
+    f1       0.75  0.583  0.870  40
+    """
+    check_order({"y_true": y_true, "y_pred": y_pred, "scores": scores, "clusters": clusters})
+    truth = as_column(y_true, "y_true")
+    units = None if clusters is None else clusters_of(as_column(clusters, "clusters", len(truth)), groups_of())
+    check_other_columns(index_columns(y_true, y_pred, scores), None, units)
+    given = [{} if column is None else {name: column} for name, column in (("y_pred", y_pred), ("scores", scores))]
+    table = measure_groups(truth, given[0], given[1], positive, metrics, groups_of(), units, delta, tried, random_state)
+    return table.drop(columns=["group", "column"]).set_index("metric").rename_axis(None)
+
+
+def measure_groups(
+    y_true: pd.Series,
+    predictions: dict[str, Any],
+    scores: dict[str, Any],
+    positive: Any,
+    metrics: str | Sequence[str] | None,
+    groups: Groups,
+    clusters: np.ndarray | None,
+    delta: float,
+    tried: int,
+    random_state: Any,
+) -> pd.DataFrame:
+    """A row for each group, column and measure. A cluster gives one row, whatever groups it spans."""
+    wanted = _wanted(metrics, predictions, scores)
+    actual, outputs = _positives(y_true, predictions, positive)
+    outputs |= {name: _numbers(as_column(column, name, len(actual))) for name, column in scores.items()}
+    drawn = np.ones(len(actual), dtype=bool)
+    if clusters is not None:
+        seed = safe_seed(int(np.random.default_rng(random_state).integers(2**31)), clusters, actual, given=False)
+        drawn = np.isin(np.arange(len(actual)), one_row_each(clusters, seed))
+        note(f"Counted one random row of each cluster: {drawn.sum():,} of {len(actual):,}.")
+
+    delta, shares, found = check_delta(delta), check_tried(tried) * len(wanted) * len(groups.rows), []
+    for group, rows in groups.rows.items():
+        for name, metric in wanted:
+            counted = actual[rows][drawn[rows]], outputs[name][rows][drawn[rows]]
+            interval = _auc(*counted, delta, shares) if metric == "auc" else _rate(metric, *counted, delta, shares)
+            found.append((group, name, metric, *interval))
+    table = pd.DataFrame(found, columns=["group", "column", "metric", "value", "lower", "upper", "m"])
+    table["group"] = pd.Series([row[0] for row in found], dtype=object)
+    drawing = sampling(groups, None) if clusters is None else (*sampling(groups_of(), clusters), ONE_ROW_EACH)
+    assumptions = with_trusted((*drawing, UNSEEN, MEASURES_FIXED, *candidates_fixed(tried)))
+    table.attrs = {"delta": delta, "tried": shares, "assumptions": assumptions}
+    return table
+
+
+def _rate(metric: str, actual: np.ndarray, said: np.ndarray, delta: float, shares: int) -> tuple[Any, ...]:
+    among = {"recall": actual, "specificity": ~actual, "precision": said, "f1": actual | said}[metric]
+    if not (m := np.count_nonzero(among)):
+        return math.nan, 0.0, 1.0, 0
+    right = np.count_nonzero(among & (actual == said))
+    c = test_set_bound(right, m, delta=delta, tried=shares, two_sided=True)  # a rate of successes is binomial too
+    rates = right / m, c.lower, c.upper
+    return *([2 * j / (1 + j) for j in rates] if metric == "f1" else rates), m  # j = TP / (TP + FP + FN)
+
+
+def _auc(actual: np.ndarray, scores: np.ndarray, delta: float, shares: int) -> tuple[Any, ...]:
+    positives, negatives = np.sort(scores[actual]), np.sort(scores[~actual])
+    if not (n := min(len(positives), len(negatives))):
+        return math.nan, 0.0, 1.0, 0
+    half_wins = (
+        np.searchsorted(negatives, positives, "left").sum() + np.searchsorted(negatives, positives, "right").sum()
+    )
+    auc = int(half_wins) / (2 * len(positives) * len(negatives))
+    return auc, *hinge_ends(float(round_down(auc)), auc, n, math.log(2 * shares) - math.log(delta)), n
+
+
+def _wanted(metrics: Any, predictions: dict[str, Any], scores: dict[str, Any]) -> list[tuple[str, str]]:
+    """Each column with each measure of it."""
+    columns = {metric: scores if metric == "auc" else predictions for metric in METRICS}
+    if metrics is None:
+        metrics = [metric for metric in METRICS if columns[metric]]
+    metrics = [check_option("metric", metric, METRICS) for metric in dict.fromkeys(np.ravel(metrics).tolist())]
+    if not metrics or not all(columns[metric] for metric in metrics):
+        needs = either("y_pred, and AUC needs scores=", "--predicted, and AUC needs --scores")
+        raise ValueError(f"Recall, specificity, precision and F1 need {needs}. Ask for at least one that you can have.")
+    return [(name, metric) for name in (*predictions, *scores) for metric in metrics if name in columns[metric]]
+
+
+def _positives(y_true: pd.Series, predictions: dict[str, Any], positive: Any) -> tuple[np.ndarray, dict[str, Any]]:
+    """The rows that are positive, and those that each model calls so. A missing prediction is the wrong one."""
+    truth = read_truth(y_true)
+    refuse_gap_labels(y_true, truth)
+    wanted = labelled(pd.Series([positive], name="positive", dtype=object), codes=truth.codes)
+
+    def is_positive(labels: Labels) -> np.ndarray:
+        position, name = matches(labels, wanted)[0], wanted.names[0]
+        if alike := [n for i, n in enumerate(labels.names) if i != position and loosely(n) == loosely(name)]:
+            refuse(
+                "labels", f"{alike[0]!r:.60} would count as negative, since {name!r:.60} is positive. Spell them alike."
+            )
+        return np.asarray(labels.index_of_row == position)
+
+    actual, said = is_positive(truth), {}
+    occurs = actual.any()
+    for model, column in predictions.items():
+        guesses = read_predictions(truth, as_column(column, model, len(actual)))
+        blank = np.array([name.lower() in GAP_LABELS and name not in truth.names for name in guesses.names])
+        said[model] = np.where(blank[guesses.index_of_row], ~actual, is_positive(guesses))
+        occurs |= matches(guesses, wanted)[0] >= 0
+    if not occurs:
+        raise ValueError(f"The positive class {positive!r:.60} never occurs. The classes are {some(truth.names)}.")
+    return actual, said
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    values = np.array(pd.to_numeric(column, errors="coerce"), dtype=float)
+    if (bad := np.isnan(values)).any():
+        cell, place = cells.text(column.iloc[bad.argmax()]), cells.where(column, bad.argmax())
+        raise ValueError(
+            f"{column.name!r} has no number at {place}, which holds {cell!r:.60}. Score that row: to drop it could "
+            "hide a hard example from the AUC."
+        )
+    return values

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainccinv
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -21,6 +22,7 @@ from statsmodels.stats.proportion import proportion_confint
 from threadpoolctl import threadpool_limits
 
 import predbounds as pb
+from predbounds.bounds.difference import exact_upper
 from predbounds.learners.kernels import Kernel
 from predbounds.learners.margins.space import Space, Weights
 from predbounds.protocols.splitting import Sample
@@ -65,6 +67,28 @@ def inversions():
     race("the same at 5,000 bits / betainccinv", partial(pb.binomial_upper, k, m, 0.05, bits=5000), peer, 5)
     scalar_peer = partial(proportion_confint, 7, 250, method="beta")
     race("test_set_bound / statsmodels", partial(pb.test_set_bound, 7, 250), scalar_peer, 1, number=300)
+
+
+def measures():
+    def calls(rows):
+        rng = np.random.default_rng(0)
+        y = rng.integers(2, size=rows)
+        scores, other = y + rng.normal(size=(2, rows))
+        first, second = (scores > 0.5) != y, (other > 0.5) != y
+
+        def difference():
+            exact_upper.cache_clear()
+            pb.difference_bound(first, second, two_sided=True)
+
+        five = partial(pb.score_metrics, y, 1 * (scores > 0.5), positive=1, scores=scores)
+        graded = partial(pb.difference_bound, *rng.random((2, rows)), two_sided=True, method="betting")
+        return partial(roc_auc_score, y, scores), five, difference, graded
+
+    (peer, *large), (_, *small) = calls(10**6), calls(10**5)
+    names = "all five measures", "the exact difference", "the difference by betting"
+    for name, target, ours, tenth in zip(names, (1.5, 3, 3), large, small, strict=True):
+        race(f"{name}, a million rows / roc_auc_score", ours, peer, target, repeat=3)
+        report("  its peak memory / on 100,000 rows", peak_memory(ours) / peak_memory(tenth), 12)
 
 
 def trees():
@@ -141,6 +165,7 @@ def census(learner, gigabytes, seconds=None):
 
 if __name__ == "__main__":
     inversions()
+    measures()
     trees()
     with threadpool_limits(1):  # the peer has one thread
         for name in ("sonar", "pima", "spam"):

@@ -12,7 +12,7 @@ from scipy.stats import multinomial
 import predbounds as pb
 from predbounds.bounds._draws import cluster_means
 
-METHODS = pytest.mark.parametrize("method", ["kl", "betting"])
+METHODS = pytest.mark.parametrize("method", ["kl", "betting", "hinge"])
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,7 @@ METHODS = pytest.mark.parametrize("method", ["kl", "betting"])
         ([1] * 25 + [0] * 75, "kl", 0.3644553),  # not the exact binomial tail, though they are all 0 and 1
         ([0.2] * 50 + [0.3] * 50, "betting", 0.2875939),
         ([True] * 25 + [False] * 75, "betting", 0.3986289),
+        ([0.2] * 50 + [0.3] * 50, "hinge", 0.3458552),
     ],
 )
 def test_known_values(losses, method, upper):
@@ -57,7 +58,7 @@ SAMPLES = {
 }
 
 
-@METHODS
+@pytest.mark.parametrize("method", ["kl", "betting"])
 @pytest.mark.parametrize(("delta", "tried"), [(0.05, 1), (0.5, 3), (1e-12, 10**40), (1e-200, 1)])
 @pytest.mark.parametrize("name", SAMPLES)
 @mpmath.workdps(350)
@@ -71,6 +72,21 @@ def test_both_ends_are_outside_the_exact_root_and_close_to_it(name, delta, tried
     assert lower == 0 or evidence(flipped, 1 - lower, method) >= nats
     assert evidence(counts, upper * (1 - 1e-8), method) < nats
     assert evidence(flipped, 1 - lower * (1 + 1e-8) - 1e-270, method) < nats
+
+
+@pytest.mark.parametrize("delta", [0.5, 0.05, 1e-30])
+@pytest.mark.parametrize(("mean", "n"), [(0, 40), (0.5, 1), (1e-9, 30), (0.25, 100), (0.97, 60), (0.3, 700)])
+@mpmath.workdps(80)
+def test_the_hinge_bound_is_just_outside_its_definition_and_inside_kl(mean, n, delta):
+    def rejected(p):  # E(h − B)₊ is the sum of Bin(n, k, p) over k < h
+        masses = [mpmath.binomial(n, k) * p**k * (1 - p) ** (n - k) for k in range(n)]
+        hinges = np.cumsum(np.cumsum(masses))
+        return any(h - hinge / delta > n * mpmath.mpf(mean) for h, hinge in enumerate(hinges, 1))
+
+    upper = pb.loss_bound([mean] * n, delta=delta, method="hinge").upper
+    assert upper == 1 or rejected(mpmath.mpf(upper))
+    assert not rejected(mpmath.mpf(upper) * (1 - 1e-7))
+    assert upper <= pb.loss_bound([mean] * n, delta=delta).upper * (1 + 1e-11)
 
 
 def test_more_distinct_losses_than_one_block():
@@ -102,6 +118,13 @@ def test_coverage_by_enumeration(values, n, two_sided, method):
     samples, counts = every_sample(3, n)
     bounds = [pb.loss_bound(np.take(values, s), delta=0.3, two_sided=two_sided, method=method) for s in samples]
     assert 0.001 < worst_failure(bounds, counts, values) <= 0.3
+
+
+def test_the_binomial_tail_on_rounded_down_sums_is_caught_by_the_same_enumeration():
+    samples, counts = every_sample(3, 10)
+    bounds = [pb.test_set_bound(int(np.take([0, 0.09, 1], s).sum()), 10, delta=0.3) for s in samples]
+    hinges = [pb.loss_bound(np.take([0, 0.09, 1], s), delta=0.3, method="hinge") for s in samples]
+    assert worst_failure(hinges, counts, [0, 0.09, 1]) <= 0.3 < worst_failure(bounds, counts, [0, 0.09, 1])
 
 
 @METHODS

@@ -70,8 +70,17 @@ def test_bad_input_gets_one_line(cli, words, cause):
 
 def test_plan(cli):
     assert "Test on 299 examples" in cli("plan --error 0 --bound 1%").out
-    expected = {"m": 142, "errors": 8, "error_rate": 0.05, "bound": 0.1, "delta": 0.05}
+    expected = {
+        "m": 142,
+        "errors": 8,
+        "error_rate": 0.05,
+        "bound": 0.1,
+        "delta": 0.05,
+        "power": pytest.approx(0.719, abs=1e-3),
+    }
     assert cli("plan --error 0.05 --bound 0.1 --json").json == expected
+    text = cli("plan --error 5% --bound 10% --power 80%").out
+    assert "Test on 203 examples. If at most 13 of" in text and "chance 85.88%" in text and "at least 80%" in text
 
 
 def test_version(cli):

@@ -82,7 +82,7 @@ def test_every_format_gives_the_librarys_certificate_and_refuses_a_gap(cli, tmp_
         ("b,1", "--loss x --loss X", "named twice"),
         ("b,1", "--loss x --cluster x", "named twice"),
         ("b,1", "--loss x --cluster q --by q", "named twice"),
-        ("b,1", "--correct x --method betting", "--method is for"),
+        ("b,1", "--correct x --method kl", "--method is for"),
     ],
 )
 def test_bad_input_gets_one_line(cli, file, row, words, cause):

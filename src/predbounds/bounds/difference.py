@@ -7,7 +7,7 @@ whose p-value reaches 0.98δ, for any q in an interval that takes the rest of δ
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -127,7 +127,8 @@ def difference_bound(
 @lru_cache(1024)  # small groups share their counts
 def exact_upper(x: int, y: int, n: int, nats: float) -> float:
     """The bound on Δ at ln(1/δ) = nats."""
-    q = np.linspace(*(invert_tail(y, n, -nats - math.log(100), upper=side) for side in (False, True)), 101)
+    low, high = (invert_tail(y, n, -nats - math.log(100), upper=side) for side in (False, True))
+    q = np.linspace(low, high, 101)
     # By Bernstein's inequality, the counts j of the second's own errors that lie further out have under 2e-9·δ.
     reach = math.sqrt(2 * n * (nats + 21) * min(q[-1], 1 - q[0], 0.25)) + nats + 21
     j = np.arange(max(0, math.floor(n * q[0] - reach)), min(n, math.ceil(n * q[-1] + reach)) + 1)
@@ -148,11 +149,15 @@ def exact_upper(x: int, y: int, n: int, nats: float) -> float:
         tails = np.cumsum(np.hstack([start, r * same(r) + np.diff(k) * gained(r)]), axis=1)
         return np.where(r[:, 0] < 1, (weights[i] * tails).sum(axis=1), -1)
 
+    def rejects(difference: float, i: Any) -> bool:
+        return bool(p_value(difference, i)[0] < level)
+
+    # Raise the bound past the step of q that is furthest from rejecting it, until every step does.
     upper, left = (x - y) / n, np.arange(100)
-    while len(left := left[(p := p_value(upper, left)) >= level]):
-        worst = left[[p[p >= level].argmax()]]
-        upper = bisect(lambda difference, i=worst: p_value(difference, i)[0] < level, upper, 1 + 1e-10)
-    return min(upper, 1.0)
+    while (p := p_value(upper, left)).max() >= level:
+        worst, left = left[[p.argmax()]], left[p >= level]
+        upper = bisect(partial(rejects, i=worst), upper, 1 + 1e-10)
+    return float(min(upper, 1))
 
 
 def _binomial_mass(k: Any, n: Any) -> Any:

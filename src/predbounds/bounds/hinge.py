@@ -20,8 +20,8 @@ def hinge_ends(low: float, high: float, n: int, nats: float) -> tuple[float, flo
 
 def _hinge_upper(mean: float, n: int, nats: float) -> float:
     total, by_kl = n * float(round_up(mean)), float(kl_upper(float(round_up(mean)), nats / n))
-    if by_kl == 1:
-        return 1.0
+    if by_kl == 1 or nats == 0:
+        return by_kl
 
     def rejects(h: int, p: float) -> bool:
         log_below, log_shifted = log_tail([h, h - 1], [n, n - 1], logit(p))

@@ -92,9 +92,8 @@ def loss_bound(
         upper = float(round_up(expit(_betting_log_odds(1 - high, nats))))
         lower = float(round_down(expit(-_betting_log_odds(low, nats)))) if two_sided else 0.0
 
-    sampling: tuple[str, ...] = (IID,) if clusters is None else (IID_CLUSTERS, DRAWN_WHOLE)
-    if method == "betting":
-        sampling += (ANY_TIME,)
+    sampling = (IID,) if clusters is None else (IID_CLUSTERS, DRAWN_WHOLE)
+    looks = (ANY_TIME,) if method == "betting" else ()
     counts: dict[str, Any] = {} if clusters is None else {"clusters": n, "rows": len(rows)}
     return Certificate(
         upper=upper,
@@ -107,7 +106,7 @@ def loss_bound(
         theorem="test set",
         method=method,
         ingredients={"quantity": "loss", **counts},
-        assumptions=(*sampling, UNSEEN, LOSS_FIXED, *candidates_fixed(tried)),
+        assumptions=(*sampling, UNSEEN, LOSS_FIXED, *looks, *candidates_fixed(tried)),
     )
 
 

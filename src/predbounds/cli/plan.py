@@ -9,6 +9,7 @@ from .output import OK, print_json
 EXAMPLES = (
     "plan --error 2% --bound 5%",
     "plan --error 0 --bound 0.01",
+    "plan --error 5% --bound 10% --power 80%",
 )
 
 
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="the bound that you want on the true error; above RATE",
     )
+    parser.add_argument("--power", type=options.fraction, metavar="P", help="pass with chance P if RATE is the truth")
     options.add_delta(parser)
     options.add_json(parser)
 
@@ -34,18 +36,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from fractions import Fraction
 
-    from .._words import confidence
-    from ..bounds.planning import required_test_size
+    from .._words import confidence, percent
+    from ..bounds.planning import chance_to_pass, required_test_size
 
-    m = required_test_size(args.error, args.bound, delta=args.delta)
-    errors = math.ceil(Fraction(repr(args.error)) * m)
+    m = required_test_size(args.error, args.bound, delta=args.delta, power=args.power)
+    errors, chance = chance_to_pass(m, args.error, args.bound, args.delta)
+    if args.power is None:
+        errors = math.ceil(Fraction(repr(args.error)) * m)
     if args.json:
-        print_json({"m": m, "errors": errors, "error_rate": args.error, "bound": args.bound, "delta": args.delta})
+        asked = {"error_rate": args.error, "bound": args.bound, "delta": args.delta}
+        print_json({"m": m, "errors": errors, **asked, "power": chance})
     else:
+        larger = f"has a chance of at least {100 * args.power:.12g}%" if args.power else "that shows that rate passes"
         outcome = f"at most {errors:,} of them are errors" if errors else "none of them is an error"
         print(
             f"Test on {m:,} examples. If {outcome}, then with {confidence(args.delta)} the true error is at "
-            f"most {100 * args.bound:.12g}%, by the one-sided exact test set bound. Any larger test with an "
-            f"error rate of {100 * args.error:.12g}% does as well. Fix the size before you test."
+            f"most {100 * args.bound:.12g}%, by the one-sided exact test set bound. At a true error of "
+            f"{100 * args.error:.12g}%, this test passes with chance {percent(chance, up=False)}%. Any larger test "
+            f"{larger}. Fix the size before you test."
         )
     return OK

@@ -1,4 +1,4 @@
-"""Bound the true error or the expected loss of one model or several, from a file of predictions, marks or losses."""
+"""Bound the true error, the expected loss, or recall, F1 and AUC, of one model or several, from a file of results."""
 
 import argparse
 import os
@@ -13,6 +13,7 @@ EXAMPLES = (
     "score results.csv --truth label --predicted old new --plot bounds.png",
     "score marks.csv --correct passed --by topic --fail-above 10%",
     "score answers.jsonl --credit f1 --cluster question --method betting",
+    "score results.csv --truth label --predicted guess --scores p --positive spam --metric recall auc",
 )
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
 
@@ -30,10 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     column("--cluster", help="the unit that was drawn, such as a question with several answers: its rows count once")
     add(
         "--method",
-        choices=("kl", "betting"),
-        help="the bound for --loss, --credit and --cluster: kl (the default) suits losses near 0 and 1, and betting "
-        "those that vary little; choose before you see either",
+        choices=("kl", "hinge", "betting"),
+        help="for --loss, --credit and --cluster: kl (the default), hinge, which is never looser, or betting, which "
+        "suits losses that vary little, takes marks too, and holds however often one looks; choose beforehand",
     )
+    add("--positive", metavar="LABEL", help="bound recall, specificity, precision, f1 and auc, for this class")
+    columns("--scores", help="for auc: a column of numbers that are higher for the positive class")
+    add("--metric", metavar="NAME", nargs="+", action="extend", help="only these measures, for narrower intervals")
     column("--id", help="the column that names each example: repeats are refused, unless in one cluster")
     columns("--by", default=[], help="a bound for each value of this column, all at once; repeat it to cross columns")
     options.add_tried(parser, "each model is the best of N, all fixed before any was scored")
@@ -52,10 +56,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from .score_file import bounds, read
-    from .score_report import report
+    from .score_file import bounds, measures, read
+    from .score_report import report, report_measures
 
     _check(args)
+    if args.positive is not None:
+        report_measures(args, measures(args, read(args)))
+        return OK
     results = bounds(args, read(args))
     report(args, results)
     worst = max(c.upper for result in results.values() for c in result.certificates.values())
@@ -83,14 +90,19 @@ def _columns(args: argparse.Namespace) -> list[str]:
 
 
 def _check(args: argparse.Namespace) -> None:
-    given = [flag for flag in (args.predicted, args.correct, args.loss, args.credit) if flag is not None]
-    if len(given) != 1 or (args.truth is None) != (args.predicted is None):
+    if args.positive is None and (args.scores or args.metric):
+        raise ValueError("--scores and --metric need --positive, to name the positive class.")
+    if args.positive is not None and (args.truth is None or args.method or args.fail_above is not None):
+        raise ValueError("--positive needs --truth, and takes no --method or --fail-above, which are for errors.")
+    outputs = args.predicted or args.scores
+    given = [flag for flag in (outputs, args.correct, args.loss, args.credit) if flag is not None]
+    if len(given) != 1 or (args.truth is None) != (outputs is None):
         raise ValueError(
             "Give either --truth and --predicted, or one of --correct, --loss and --credit. "
             f"The columns are {some(_columns(args), 40)}."
         )
-    if args.method is not None and not (args.loss or args.credit or args.cluster is not None):
-        raise ValueError("--method is for --loss, --credit and --cluster. Independent marks get the exact bound.")
+    if args.method in ("kl", "hinge") and not (args.loss or args.credit or args.cluster is not None):
+        raise ValueError("--method is for --loss, --credit and --cluster. Marks get the exact bound, or betting.")
     if args.fail_above is not None and not 0 <= args.fail_above <= 1:
         raise ValueError(
             f"--fail-above ({args.fail_above:g}) must be an error rate or a loss between 0 and 1, or such as 5%."

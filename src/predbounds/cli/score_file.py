@@ -9,13 +9,14 @@ import pandas as pd
 from .._words import counted
 from ..datasets.labels import label, true_labels
 from ..reading.names import find_column
-from ..reading.reader import read_cells
+from ..reading.reader import read_cells, typed_columns
 from ..scoring.baseline import baseline_note
 from ..scoring.certificates import Comparison, certify_groups
 from ..scoring.groups import Groups, clusters_of, groups_of
 from ..scoring.losses import read_losses
+from ..scoring.metrics import measure_groups
 from ..scoring.mistakes import holds_results, marked_wrong, mistakes
-from ..validity.repeats import check_other_columns
+from ..validity.repeats import check_other_columns, refuse_repeated_examples
 from . import options
 from .output import tell
 
@@ -26,22 +27,47 @@ def read(args: argparse.Namespace) -> pd.DataFrame:
     """Every column, since any may show that examples repeat. Labels keep their spelling."""
     marks = args.predicted or args.correct or []
     labels = [name for name in (args.truth, *marks, *args.by, args.cluster) if name is not None]
-    others = [name for name in (*(args.loss or args.credit or []), args.id) if name is not None]
+    others = [name for name in (*(args.loss or args.credit or args.scores or []), args.id) if name is not None]
     is_result = None if args.truth or args.id or args.by or args.cluster else holds_results
-    return read_cells(args.file, labels + others, labels, is_result=is_result, **options.reader_options(args)).table
+    file = read_cells(args.file, labels + others, labels, is_result=is_result, **options.reader_options(args))
+    if not (scores := [find_column(file.table, name) for name in args.scores or []]):
+        return file.table
+    table = file.table.astype({name: object for name in scores if file.table[name].dtype.kind == "O"})
+    return table.assign(**typed_columns(file._replace(table=table), scores, None).set_axis(table.index))
 
 
-def bounds(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Comparison]:
+def _columns(args: argparse.Namespace, table: pd.DataFrame) -> tuple[Any, Any, Any, list[str], list[str]]:
+    """The names of the truth, the ids, the clusters, the groups and the models, as the file spells them."""
     flags = args.truth, args.id, args.cluster
     truth, ids, cluster = (None if name is None else find_column(table, name) for name in flags)
     by = [*dict.fromkeys(find_column(table, name) for name in args.by)]
-    graded = args.loss or args.credit
-    models = [find_column(table, name) for name in args.predicted or args.correct or graded]
+    outputs = args.correct or args.loss or args.credit or [*(args.predicted or []), *(args.scores or [])]
+    models = [find_column(table, name) for name in outputs]
     if len({truth, *models}) <= len(models):
         raise ValueError("The same column is named twice. The truth and each model need a column of their own.")
     if cluster is not None and cluster in (truth, *by, *models):
         raise ValueError(f"{cluster!r} is named twice. --cluster takes the unit that was drawn, such as a question.")
+    return truth, ids, cluster, by, models
 
+
+def measures(args: argparse.Namespace, table: pd.DataFrame) -> pd.DataFrame:
+    truth, ids, cluster, by, models = _columns(args, table)
+    groups = groups_of(*(table[name] for name in by))
+    clusters = None if cluster is None else clusters_of(table[cluster], groups_of())
+    if ids is not None:
+        refuse_repeated_examples(table[ids], groups.index_of_row if clusters is None else None, clusters)
+    others = table.columns.difference([truth, ids, *by, cluster, *models], sort=False)
+    check_other_columns(table[others], groups.index_of_row, clusters, table[truth])
+    labels = len(args.predicted or [])
+    predictions, scores = ({name: table[name] for name in names} for names in (models[:labels], models[labels:]))
+    return measure_groups(
+        table[truth], predictions, scores, args.positive, args.metric, groups, clusters, args.delta, args.tried, 0
+    )
+
+
+def bounds(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Comparison]:
+    truth, ids, cluster, by, models = _columns(args, table)
+    graded = args.loss or args.credit
     if graded:
         losses = {model: read_losses(table[model], credit=args.loss is None) for model in models}
     elif truth is None:
@@ -50,14 +76,14 @@ def bounds(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Compariso
         losses = mistakes(table[truth], {model: table[model] for model in models})
     groups = groups_of(*(table[name] for name in by))
     clusters = None if cluster is None else clusters_of(table[cluster], groups)
-    method = (args.method or "kl") if graded or clusters is not None else "exact"
+    method = args.method or ("kl" if graded or clusters is not None else "exact")
     two_sided = args.two_sided or len(models) > 1
     results = certify_groups(losses, groups, table.get(ids), args.delta, args.tried, two_sided, method, clusters)
 
     others = table.columns.difference([truth, ids, *by, cluster, *models], sort=False)
     check_other_columns(table[others], groups.index_of_row, clusters, table.get(truth))
     _tallies(table, losses, clusters)
-    if truth is not None:
+    if truth is not None and set(by).isdisjoint(models):  # within one prediction, the model is itself a guess
         _baselines(table[truth], results, groups, clusters)
     return results
 

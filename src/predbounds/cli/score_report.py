@@ -3,15 +3,16 @@
 import argparse
 from typing import Any
 
+import pandas as pd
+
 from .._files import whole_file
-from .._words import confidence
+from .._words import confidence, percent
 from ..bounds.certificate import Certificate, bounds_a_loss, printed_ends, quantity
 from ..scoring import Comparison
 from .output import aligned, print_json, print_lines, tell
 
 _NO_PAIRED_TESTS = (
-    "There are no paired tests: McNemar's test is not valid for clusters or graded losses. Two intervals that do "
-    "not overlap still show which model is better."
+    "There are no paired tests: McNemar's test is not valid for clusters, graded losses or repeated looks."
 )
 
 
@@ -33,7 +34,30 @@ def report(args: argparse.Namespace, results: dict[Any, Comparison]) -> None:
         print_json(_document(args.delta, results))
     else:
         tests = ["", _NO_PAIRED_TESTS] if untested else _comparisons(args.delta, results)
-        print_lines(*_bounds_table(args, named), *tests)
+        print_lines(*_bounds_table(args, named), *tests, *_differences(args.delta, results))
+
+
+def report_measures(args: argparse.Namespace, table: pd.DataFrame) -> None:
+    found, about = table.astype(object).where(table.notna(), None).to_dict("records"), table.attrs
+    ranges = [f"{percent(row['lower'], up=False)}% to {percent(row['upper'], up=True)}%" for row in found]
+    if args.plot:
+        from ..plots.comparison import measure_intervals
+
+        _save(measure_intervals(table, ranges), args.plot)
+    if args.json:
+        print_json({**about, "positive": args.positive, "metrics": found})
+        return
+    rows: list[list[object]] = [["/".join(args.by), "column", "measure", "draws", "observed", "true value"]]
+    for row, ends in zip(found, ranges, strict=True):
+        seen = f"{row['value']:.2%}" if row["m"] else "none"
+        rows.append([row["group"], row["column"], row["metric"], f"{row['m']:,}", seen, ends])
+    print_lines(
+        *(aligned(rows, left=3) if args.by else aligned([row[1:] for row in rows], left=2)),
+        "",
+        f"With {confidence(about['delta'])} and {args.positive!r} as the positive class, all these intervals hold at "
+        f"once, with delta shared among {about['tried']:,}. They assume:",
+        *(f"- {assumption}" for assumption in about["assumptions"]),
+    )
 
 
 def _document(delta: float, results: dict[Any, Comparison]) -> dict[str, Any]:
@@ -45,6 +69,11 @@ def _document(delta: float, results: dict[Any, Comparison]) -> dict[str, Any]:
             for model, certificate in result.certificates.items()
         ],
         "comparisons": [{"group": group, **vars(pair)} for group, result in results.items() for pair in result.pairs],
+        "differences": [
+            {"group": group, "first": first, "second": second, **vars(gap)}
+            for group, result in results.items()
+            for (first, second), gap in result.differences.items()
+        ],
     }
 
 
@@ -55,7 +84,10 @@ def _bounds_table(args: argparse.Namespace, named: list[tuple[Any, str, Certific
         headings = [*counts, "mean loss", "expected loss", "expected credit"]
         bound = f"{first.method} bound on the {quantity(first)}"
     else:
-        headings, bound = ["examples", "errors", "test error", "true error", "accuracy"], "exact test set bound"
+        headings, bound = (
+            ["examples", "errors", "test error", "true error", "accuracy"],
+            f"{first.method} test set bound",
+        )
     rows: list[list[object]] = [["/".join(args.by), "column", *headings]]
     for group, model, c in named:
         if bounds_a_loss(c):
@@ -75,17 +107,27 @@ def _bounds_table(args: argparse.Namespace, named: list[tuple[Any, str, Certific
     ]
 
 
+def _item(group: Any) -> str:
+    return "- " if group is None else f"- In {group}: "
+
+
 def _comparisons(delta: float, results: dict[Any, Comparison]) -> list[str]:
-    pairs = [
-        f"- {pair}" if group is None else f"- In {group}: {pair}"
-        for group, result in results.items()
-        for pair in result.pairs
-    ]
+    pairs = [f"{_item(group)}{pair}" for group, result in results.items() for pair in result.pairs]
     heading = (
         f"Exact paired tests. The chance that any names the wrong model is at most {delta:g}, separately "
         f"from the bounds ({min(2 * delta, 1):g} for both together):"
     )
     return ["", heading, *pairs] if pairs else []
+
+
+def _differences(delta: float, results: dict[Any, Comparison]) -> list[str]:
+    gaps = [
+        f"{_item(group)}{first} minus {second} is {gap.ends()} ({gap.value:+.4g} observed)."
+        for group, result in results.items()
+        for (first, second), gap in result.differences.items()
+    ]
+    heading = f"Differences in error or loss. The chance that any is wrong is at most {delta:g}, apart from all else:"
+    return ["", heading, *gaps] if gaps else []
 
 
 def _plot(args: argparse.Namespace, named: list[tuple[Any, str, Certificate]]) -> None:
@@ -95,5 +137,9 @@ def _plot(args: argparse.Namespace, named: list[tuple[Any, str, Certificate]]) -
     figure = intervals(
         {model if group is None else f"{group}: {model}" if several else group: c for group, model, c in named}
     )
-    with whole_file(args.plot) as draft:
-        figure.savefig(draft, dpi=200, format=args.plot.rpartition(".")[2].lower())
+    _save(figure, args.plot)
+
+
+def _save(figure: Any, path: str) -> None:
+    with whole_file(path) as draft:
+        figure.savefig(draft, dpi=200, format=path.rpartition(".")[2].lower())

@@ -1,6 +1,7 @@
 """Certificates side by side."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -32,47 +33,64 @@ def intervals(certificates: Mapping[str, Certificate]) -> Figure:
     >>> figure.get_suptitle()
     'Bounds on the true error, with 95% confidence (delta = 0.05)'
     """
-    if not 1 <= len(certificates) <= _MAX_ROWS:
-        raise ValueError(f"A figure shows 1 to {_MAX_ROWS} certificates, not {len(certificates):,}.")
-    shown, rows = list(certificates.values()), range(len(certificates))
-    figure = new_figure(height=1.6 + 0.32 * len(shown))
-    axes = figure.subplots()
-    lower, upper = [c.lower for c in shown], [c.upper for c in shown]
+    shown = list(certificates.values())
     subjects = {quantity(c) for c in shown}
     mixed = len(subjects) > 1
     measure = " or ".join(sorted({"loss" if bounds_a_loss(c) else "error" for c in shown}))
-    subject = measure.replace("error", "true error").replace("loss", "expected loss") if mixed else subjects.pop()
-    axes.hlines(rows, lower, upper, color=BLUE, linewidth=5, alpha=0.75, label=f"range of the {subject}")
-    axes.plot([c.error_rate for c in shown], rows, "o", color=BLACK, ms=5, clip_on=False, label=f"observed {measure}")
+    subject = measure.replace("error", "true error").replace("loss", "expected loss") if mixed else "".join(subjects)
+    # Whether they also hold together is not something that the certificates alone can tell.
+    deltas = {c.delta for c in shown}
+    level = f"with {confidence(*deltas)}" if len(deltas) == 1 else "each at its own delta"
+    names = [_name(name, c, mixed) for name, c in certificates.items()]
+    ends = [(c.lower, c.error_rate, c.upper) for c in shown]
+    return _bars(names, ends, [_range(c) for c in shown], subject, measure, level)
 
-    axes.set_yticks(rows, [_name(name, c, mixed) for name, c in certificates.items()])
-    axes.set(xlim=(0, min(1.0, 1.05 * max(upper)) or 1), ylim=(len(shown) - 0.5, -0.5), xlabel=measure.capitalize())
-    if measure == "error":
+
+@styled
+def measure_intervals(table: Any, ranges: list[str]) -> Figure:
+    """The same figure for the measures of `score --positive`."""
+    keys = table[["group", "column", "metric"]].to_numpy()
+    names = [": ".join(_short(part) for part in key if part is not None) for key in keys]
+    ends = table[["lower", "value", "upper"]].to_numpy()
+    return _bars(names, ends, ranges, "true value", "value", f"with {confidence(table.attrs['delta'])}")
+
+
+def _bars(names: list[str], ends: Any, ranges: list[str], subject: str, measure: str, level: str) -> Figure:
+    if not 1 <= len(names) <= _MAX_ROWS:
+        raise ValueError(f"A figure shows 1 to {_MAX_ROWS} certificates, not {len(names):,}.")
+    rows, (lower, seen, upper) = range(len(names)), zip(*ends, strict=True)
+    figure = new_figure(height=1.6 + 0.32 * len(names))
+    axes = figure.subplots()
+    axes.hlines(rows, lower, upper, color=BLUE, linewidth=5, alpha=0.75, label=f"range of the {subject}")
+    axes.plot(seen, rows, "o", color=BLACK, ms=5, clip_on=False, label=f"observed {measure}")
+
+    axes.set_yticks(rows, names)
+    axes.set(xlim=(0, min(1.0, 1.05 * max(upper)) or 1), ylim=(len(names) - 0.5, -0.5), xlabel=measure.capitalize())
+    if "loss" not in measure:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="x")
     margin = axes.secondary_yaxis("right")
-    margin.set_yticks(rows, [_range(c) for c in shown], color=GREY)
+    margin.set_yticks(rows, ranges, color=GREY)
     margin.spines["right"].set_visible(False)
     for side in (axes, margin):
         side.tick_params(axis="y", length=0)
-
-    # Whether they also hold together is not something that the certificates alone can tell.
-    deltas = {c.delta for c in shown}
-    title = f"with {confidence(*deltas)}" if len(deltas) == 1 else "each at its own delta"
-    figure.suptitle(f"Bounds on the {subject}, {title}", wrap=True)
+    figure.suptitle(f"Bounds on the {subject}, {level}", wrap=True)
     figure.legend(loc="outside lower center", ncols=2)
     return figure
 
 
-def _name(name: object, certificate: Certificate, mixed: bool) -> str:
+def _short(name: object) -> str:
     text = "".join(c if c.isprintable() else " " for c in str(name))
-    text = text if len(text) <= 40 else f"{text[:19]}…{text[-20:]}"
+    return literal(text if len(text) <= 40 else f"{text[:19]}…{text[-20:]}")
+
+
+def _name(name: object, certificate: Certificate, mixed: bool) -> str:
     remarks = ["stochastic"] if certificate.classifier == "stochastic" else []
     if mixed and bounds_a_loss(certificate):
         remarks.append("loss")
     if "clusters" in certificate.ingredients and bounds_a_loss(certificate):
         remarks.append(counted(certificate.m, "cluster"))
-    return literal(text) + (f" ({', '.join(remarks)})" if remarks else "")
+    return _short(name) + (f" ({', '.join(remarks)})" if remarks else "")
 
 
 def _range(certificate: Certificate) -> str:

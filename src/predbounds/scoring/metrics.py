@@ -23,7 +23,7 @@ from ..validity.marks import refuse_gap_labels
 from ..validity.repeats import check_other_columns
 from ..validity.seeds import safe_seed
 from .examples import check_order, index_columns
-from .groups import Groups, clusters_of, groups_of, sampling
+from .groups import GROUPING_FIXED, Groups, clusters_of, groups_of, sampling
 from .mistakes import read_predictions, read_truth
 
 METRICS = ("recall", "specificity", "precision", "f1", "auc")
@@ -111,6 +111,8 @@ def measure_groups(
     table = pd.DataFrame(found, columns=["group", "column", "metric", "value", "lower", "upper", "m"])
     table["group"] = pd.Series([row[0] for row in found], dtype=object)
     drawing = sampling(groups, None) if clusters is None else (*sampling(groups_of(), clusters), ONE_ROW_EACH)
+    if clusters is not None and groups.index_of_row is not None:
+        drawing += (GROUPING_FIXED,)
     assumptions = with_trusted((*drawing, UNSEEN, MEASURES_FIXED, *candidates_fixed(tried)))
     table.attrs = {"delta": delta, "tried": shares, "assumptions": assumptions}
     return table
@@ -118,9 +120,9 @@ def measure_groups(
 
 def _rate(metric: str, actual: np.ndarray, said: np.ndarray, delta: float, shares: int) -> tuple[Any, ...]:
     among = {"recall": actual, "specificity": ~actual, "precision": said, "f1": actual | said}[metric]
-    if not (m := np.count_nonzero(among)):
+    if not (m := int(among.sum())):
         return math.nan, 0.0, 1.0, 0
-    right = np.count_nonzero(among & (actual == said))
+    right = int(np.sum(among & (actual == said)))
     c = test_set_bound(right, m, delta=delta, tried=shares, two_sided=True)  # a rate of successes is binomial too
     rates = right / m, c.lower, c.upper
     return *([2 * j / (1 + j) for j in rates] if metric == "f1" else rates), m  # j = TP / (TP + FP + FN)

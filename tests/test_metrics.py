@@ -61,7 +61,7 @@ def test_an_absent_class_leaves_the_whole_interval():
         ({"positive": "eggs"}, "'eggs' never occurs. The classes are 'spam', 'ham'"),
         ({"y_pred": ["Spam", "ham"]}, "'Spam' would count as negative"),
         ({"y_true": ["spam", "NA"]}, "may be a gap"),
-        ({"scores": [1, None]}, "no number at position 1"),
+        ({"scores": [1, None]}, "no score at position 1"),
         ({"scores": [1, "high"]}, "'high'"),
         ({"scores": [1]}, "1 values for 2"),
         ({"metrics": "auc"}, "AUC needs scores="),

@@ -63,7 +63,7 @@ def test_a_cluster_gives_one_row_though_it_spans_groups(cli, file):
         ("--truth y --predicted a --positive 1 --fail-above 0.1", "no --method or --fail-above"),
         ("--truth y --predicted a --positive yes", "'yes' never occurs"),
         ("--truth y --predicted a --positive 1 --metric auc", "AUC needs --scores"),
-        ("--truth y --scores site --positive 1", "no number at line 2"),
+        ("--truth y --scores site --positive 1", "no number, at line 2"),
         ("--truth y --predicted a --positive 1 --id q", "not new examples"),
     ],
 )

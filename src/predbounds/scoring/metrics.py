@@ -181,8 +181,6 @@ def _numbers(column: pd.Series) -> np.ndarray:
     values = np.array(pd.to_numeric(column, errors="coerce"), dtype=float)
     if (bad := np.isnan(values)).any():
         cell, place = cells.text(column.iloc[bad.argmax()]), cells.where(column, bad.argmax())
-        raise ValueError(
-            f"{column.name!r} has no number at {place}, which holds {cell!r:.60}. Score that row: to drop it could "
-            "hide a hard example from the AUC."
-        )
+        held = "no score" if cell == cells.MISSING else f"{cell!r:.60}, which is no number,"
+        raise ValueError(f"{column.name!r} has {held} at {place}. Score that row: to drop it could hide a hard one.")
     return values

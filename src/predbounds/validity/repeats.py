@@ -125,8 +125,6 @@ def _names_examples(column: pd.Series, groups: np.ndarray | None) -> bool | None
     if (not is_id and any(number and number % 1 > 0 for number in numbers)) or not _may_repeat(column):
         return None
     index, found = pd.factorize(column)
-    if len(found) == len(column):
-        return None
     known = index >= 0
     if column.dtype.kind == "O":
         known &= ~np.isin(index, np.flatnonzero(found.astype(str).str.lower().isin(cells.GAP_WORDS)))
@@ -157,6 +155,6 @@ def _may_repeat(column: pd.Series) -> bool:
     """Text is slow to compare, so try 100√m rows. If one row in 1,000 is a repeat, they miss all with chance e^-10."""
     size = int(100 * len(column) ** 0.5)
     if column.dtype.kind != "O" or size > len(column) / 2:
-        return True
+        return not pd.Index(column).is_unique
     rows = np.sort(np.random.default_rng(0).choice(len(column), size, replace=False))
     return len(set(column.iloc[rows].tolist())) < size

@@ -8,6 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+RIGHTS = """Mark the notebooks in DIR/submitted/STUDENT. This runs the students' code with your rights: it can read,
+change or send any file that you can. Use a container or a spare account."""
 
 
 def positive(text: str) -> float:
@@ -28,14 +30,20 @@ def parser() -> argparse.ArgumentParser:
     releasing.add_argument(
         "--from", dest="solved", type=Path, metavar="FOLDER", help="your own solved notebooks; the course remembers it"
     )
-    marking = commands.add_parser("mark", parents=[shared], help="mark the notebooks in DIR/submitted/STUDENT")
-    marking.add_argument("--only", metavar="ASSIGNMENT", help="mark one assignment, and keep the other marks")
+    marking = commands.add_parser(
+        "mark", parents=[shared], help="mark the notebooks in DIR/submitted/STUDENT", description=RIGHTS
+    )
+    for command, effect in (
+        (releasing, "add this assignment to those that are out, and hold the others back"),
+        (marking, "mark this assignment, and keep the other marks"),
+    ):
+        command.add_argument("--only", action="append", default=[], metavar="NAME", help=f"{effect}; may be repeated")
     marking.add_argument("--again", action="store_true", help="also run the notebooks that have not changed")
     marking.add_argument("--timeout", type=positive, metavar="SECONDS", help="for each cell; default: 20 to 180")
     marking.add_argument(
         "--jobs", type=positive, metavar="N", help="notebooks at a time; default: a core each, up to 4"
     )
-    commands.add_parser("report", parents=[shared], help="write the tables and the feedback, and run no notebook")
+    commands.add_parser("report", parents=[shared], help="write the tables and the pages, and run no notebook")
     return parser
 
 
@@ -43,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     course = options.course.resolve()
     try:
-        if not find_spec("nbgrader"):
+        if not (find_spec("nbgrader") and find_spec("latex2mathml")):
             raise ValueError('This needs the coursework extra. In the clone, run: pip install ".[coursework]"')
         # Each notebook's process imports this file, so its top stays light.
         from classroom.migrate import migrate
@@ -52,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.command == "release":
             from classroom.release import release
 
-            return release(course, options.students, options.solved and options.solved.resolve())
+            return release(course, options.students, options.solved and options.solved.resolve(), options.only)
         from classroom.mark import mark, report_only
         from joblib import cpu_count
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from .cells import Cell
 
 Role = Literal["prose", "given", "answer", "check", "manual"]
+HEADING = re.compile(r"(?m)^#+ (.+)")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Part:
     solved: str  # with its solution or hidden tests
     points: float | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    attachments: dict[str, Any] = field(default_factory=dict)  # pictures in the solved cell
 
 
 @dataclass
@@ -52,7 +54,9 @@ class Assignment:
             points = float(grading["points"]) if grading.get("grade") or grading.get("task") else None
             full = solved[i] if i < len(solved) else cell  # the handout has a closing cell of its own
             label = cell.labels[0] if cell.labels else f"cell-{i}"
-            parts.append(Part(label, role, cell.kind, cell.source, full.source, points, cell.metadata))
+            parts.append(
+                Part(label, role, cell.kind, cell.source, full.source, points, cell.metadata, full.attachments)
+            )
         return cls(name, tuple(parts), helpers)
 
     def seeded(self, seed: int) -> "Assignment":
@@ -85,11 +89,30 @@ class Assignment:
                 exercises[-1].checks.append(part)
         return [exercise for exercise in exercises if exercise.checks]
 
+    def answers_to(self, graded: str) -> list[Part]:
+        """The cells that hold the answer for which a graded cell gives marks."""
+        part = self.graded[graded]
+        return next((exercise.answers for exercise in self.exercises if part in exercise.checks), [part])
+
+    def question(self, wanted: str) -> list[Part]:
+        """The prose above a cell, from its heading on."""
+        above = self.parts[: [part.id for part in self.parts].index(wanted)]
+        prose = [part for part in above if part.role == "prose"]
+        return prose[max((i for i, part in enumerate(prose) if HEADING.search(part.text)), default=0) :]
+
     def heading(self, wanted: str) -> str:
         """The title that a student sees above a cell."""
-        above = self.parts[: [part.id for part in self.parts].index(wanted)]
-        titles = [title for part in above if part.role == "prose" for title in re.findall(r"(?m)^#+ (.+)", part.text)]
+        titles = [title for part in self.question(wanted) for title in HEADING.findall(part.text)]
         return re.sub(r" \(\d+ marks?\)|[$\\]", "", titles[-1]) if titles else wanted
+
+    def number(self, wanted: str) -> str:
+        """The 8 of "Exercise 8. Explain it". Empty if a cell's heading has no number."""
+        found = re.match(r"(?:\w+ )?(\d+)\b", self.heading(wanted))
+        return found[1] if found else ""
+
+    @property
+    def title(self) -> str:
+        return self.heading(self.parts[1].id)
 
 
 def is_parameters(metadata: dict[str, Any]) -> bool:

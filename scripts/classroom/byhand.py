@@ -11,7 +11,8 @@ from .sheets import as_id, as_text, read_sheet, unescaped, write_sheet
 from .storage import write_whole
 
 FILE = "hand-marks.csv"
-COLUMNS = ("student", "assignment", "exercise", "out_of", "score", "comment", "flag", "version")
+NUMBER = "exercise_number"  # only to be read by the marker
+COLUMNS = ("student", "assignment", NUMBER, "exercise", "out_of", "score", "comment", "flag", "version")
 CHANGED = "The work has changed since it was marked. Read it again, then delete its version."
 
 
@@ -42,7 +43,7 @@ def read(course: Course, students: Names, file: str = FILE) -> dict[Key, Entry]:
             exercise = Names(graded).find(unescaped(row["exercise"]))
             if not (student and name and exercise):
                 column = "student" if not student else "assignment" if not name else "exercise"
-                if entry.typed:
+                if entry.typed or (row.get(NUMBER) and not row["exercise"]):  # as when a row is a column out
                     raise ValueError(f"{row[column]!r} is no {column} of this course. Correct it, or delete the row.")
                 continue
             if entry.score is not None and entry.score > (graded[exercise].points or 0):
@@ -106,11 +107,16 @@ def write(course: Course, entries: Mapping[Key, Entry]) -> None:
     """One exercise is listed for the whole class before the next, as that is the fair order to read in."""
     path, more = course.folder / FILE, list(dict.fromkeys(name for entry in entries.values() for name in entry.more))
     rows: list[list[str]] = [[*COLUMNS, *map(as_text, more)]]
-    for (student, name, exercise), entry in sorted(entries.items(), key=lambda item: (item[0][1:], item[0][0])):
-        out_of, score = course.assignments[name].graded[exercise].points, entry.score
-        numbers = [f"{out_of:g}", "" if score is None else f"{score:.15g}"]
+
+    def place(key: Key) -> tuple[str, int, str]:
+        student, name, exercise = key
+        return name, list(course.assignments[name].graded).index(exercise), student
+
+    for student, name, exercise in sorted(entries, key=place):
+        assignment, entry = course.assignments[name], entries[student, name, exercise]
+        numbers = [f"{assignment.graded[exercise].points:g}", "" if entry.score is None else f"{entry.score:.15g}"]
         texts = [entry.comment, entry.flag, entry.version, *(entry.more.get(column, "") for column in more)]
-        rows.append([as_id(student), name, exercise, *numbers, *map(as_text, texts)])
+        rows.append([as_id(student), name, assignment.number(exercise), exercise, *numbers, *map(as_text, texts)])
     if path.exists():
         write_whole(path.with_suffix(".bak"), path.read_bytes())
     write_sheet(path, rows)

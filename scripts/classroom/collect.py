@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 from .assignment import seed_of
 from .cells import read_cells
-from .course import Course
+from .course import CHAPTERS, Course
 from .recover import Work, recognise, recover
 
 MAX_BYTES, MAX_MEMBERS, MAX_DEPTH = 100_000_000, 5000, 3
-CLUTTER = re.compile(r"__MACOSX|__pycache__|\.(?!ipynb_checkpoints$).*|Thumbs\.db|desktop\.ini|checks\.py|.*\.pyz")
+CLUTTER = re.compile(
+    rf"__MACOSX|__pycache__|\.(?!ipynb_checkpoints$).*|Thumbs\.db|desktop\.ini|checks\.py|.*\.pyz|{CHAPTERS}"
+)
 
 
 class Fault(NamedTuple):

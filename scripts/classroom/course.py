@@ -16,6 +16,7 @@ from .storage import write_json
 
 FORMAT = 1  # raise it with any change to what a course stores, and add a step to migrate.py
 SETTINGS = "course.json"
+CHAPTERS = "predbounds-chapters"  # in a handout, the folder of its reading
 OLD_PROSE = ".old-prose.txt"
 LAST_WRITTEN = ".marks.csv"  # a copy of marks.csv, which tells what has been typed into that since
 

@@ -7,7 +7,7 @@ from .assignment import Assignment, Exercise, Part, defined
 from .attempts import Examiner, Key, Run
 from .cells import Cell
 from .collect import Submission
-from .records import Record, Result
+from .records import ADDED, Record, Result
 from .recover import Work
 from .session import Outcome
 
@@ -24,12 +24,11 @@ def judge(submission: Submission, assignment: Assignment, limits: dict[str, floa
     run = examiner.examine()
     record = Record(submission.student, assignment.name, events=_events(work, assignment, run.errors))
     for exercise in assignment.exercises:
-        answer = "\n\n".join(work.answers[part.id].source for part in exercise.answers if part.id in work.answers)
         for check in exercise.checks:
             result = Result(check.points)
             if (check.id, 0) in run.errors:
                 result = _failed(check, exercise, submission, run, examiner.is_blank(exercise))
-            result.version, result.answer = work.version(check), answer
+            result.version, result.answer = work.version(check), work.answer(exercise.answers)
             record.results[check.id] = result
     for part in assignment.graded.values():
         if part.role == "manual":
@@ -110,7 +109,7 @@ def _executed(submission: Submission, assignment: Assignment, run: Run) -> dict[
         cells[-1]["metadata"] = _metadata(part, cells[-1]["cell_type"])
         for n, cell in enumerate(work.added.get(part.id, ()), 1):
             cells.append(_cell(f"added-{len(cells)}", cell, run.outcomes.get((part.id, n))))
-            cells[-1]["metadata"] = {"tags": ["added-by-student"]}
+            cells[-1]["metadata"] = {"tags": [ADDED]}
     if run.corrected:
         text = f"Later cells ran on the solutions of: {', '.join(part.id for part in run.corrected)}."
         cells.insert(0, {"cell_type": "raw", "id": "corrections", "metadata": {}, "source": text})

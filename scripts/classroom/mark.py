@@ -22,14 +22,16 @@ from .storage import write_json
 GONE = "Its file is no longer under submitted."
 
 
-def mark(folder: Path, only: str | None, again: bool, timeout: float | None, jobs: int) -> int:
+def mark(folder: Path, only: Sequence[str], again: bool, timeout: float | None, jobs: int) -> int:
     """Returns 1 if any file could not be marked."""
     course = Course(folder)
-    if only and only not in course.assignments:
-        raise ValueError(f"This course has no assignment {only!r}. Choose from {', '.join(course.assignments)}.")
+    for name in only:
+        if name not in course.assignments:
+            raise ValueError(f"This course has no assignment {name!r}. Choose from {', '.join(course.assignments)}.")
+    wanted = only or list(course.assignments)
     found, all_faults = collect(course)
-    submissions = [submission for submission in found if only in (None, submission.assignment)]
-    faults = [fault for fault in all_faults if not only or fault.assignment in (None, only)]
+    submissions = [submission for submission in found if submission.assignment in wanted]
+    faults = [fault for fault in all_faults if fault.assignment in (None, *wanted)]
     if not submissions and not faults:
         raise ValueError(f"There is nothing to mark. Put each student's notebooks in {folder / 'submitted/STUDENT'}.")
 
@@ -39,7 +41,7 @@ def mark(folder: Path, only: str | None, again: bool, timeout: float | None, job
     save_hand_marks(course, hand_marks(course, records, students))
 
     faults += _mark_changed(course, records, submissions, again, timeout, jobs)
-    _note_files(course, records, submissions, faults, only)
+    _note_files(course, records, submissions, faults, wanted)
     report(course, records, all_faults)
     for fault in faults:
         print(f"{folder / 'submitted' / fault.file} was not marked ({fault.status}). {fault.reason}", file=sys.stderr)
@@ -67,7 +69,7 @@ def _mark_changed(
 
 
 def _note_files(
-    course: Course, records: Records, submissions: Sequence[Submission], faults: Sequence[Fault], only: str | None
+    course: Course, records: Records, submissions: Sequence[Submission], faults: Sequence[Fault], wanted: Sequence[str]
 ) -> None:
     """Record the state of submitted: the notes on each file, the files at fault, and those that are gone."""
     submitted = {(s.student, s.assignment): s for s in submissions}
@@ -80,7 +82,7 @@ def _note_files(
             gradebook.store(course, [records[student, name]])
     present = submitted.keys() | {fault[:2] for fault in faults}
     for key, record in records.items():
-        if only in (None, record.assignment):
+        if record.assignment in wanted:
             if key not in present:
                 record.notes = [GONE]
             record.save(course)

@@ -5,6 +5,7 @@ gradebook and filled marks.csv. Those of 5a72f45 have our own records. One folde
 interrupted, so each step looks for what is missing.
 """
 
+import json
 import sys
 import zipfile
 from pathlib import Path
@@ -14,10 +15,10 @@ from . import byhand, gradebook
 from .assignment import Assignment
 from .cells import read_cells
 from .course import FORMAT, LAST_WRITTEN, Course, Names, read_settings, write_settings
-from .records import Record, Result, load_records
-from .recover import recover
-from .sheets import as_text, write_sheet
-from .storage import draft_of
+from .records import ADDED, Record, Result, load_records
+from .recover import Work, recover
+from .sheets import as_text, read_sheet, write_sheet
+from .storage import draft_of, write_json
 
 BACKUP = f"before-format-{FORMAT}.zip"
 MARKS = ("autograded", "feedback", "gradebook.db", "hand-marks.*", "marks.csv", LAST_WRITTEN, "totals.*")
@@ -30,6 +31,7 @@ def migrate(folder: Path) -> None:
     if not (folder / BACKUP).exists():  # that of an interrupted migration is the true one
         _back_up(folder)
     course = Course(folder)
+    _free_number_column(folder / byhand.FILE)
     _record_nbgraders_scores(course)
     if (folder / "marks.csv").exists() and not (folder / LAST_WRITTEN).exists():
         _disown_nbgraders_zeros(course)
@@ -47,6 +49,15 @@ def _back_up(folder: Path) -> None:
             archive.write(path, path.relative_to(folder))
 
 
+def _free_number_column(path: Path) -> None:
+    """A column of the marker's own, under the name that ours has taken, would be overwritten."""
+    rows = [row for _, row in read_sheet(path, ("student", "assignment", "exercise"))] if path.exists() else []
+    if rows and byhand.NUMBER in rows[0]:
+        columns = list(dict.fromkeys(name for row in rows for name in row))
+        header = [f"my_{name}" if name == byhand.NUMBER else name for name in columns]
+        write_sheet(path, [header, *([row.get(name, "") for name in columns] for row in rows)])
+
+
 def _record_nbgraders_scores(course: Course) -> None:
     from nbgrader.api import MissingEntry
 
@@ -59,14 +70,25 @@ def _record_nbgraders_scores(course: Course) -> None:
                 grades = book.find_submission_notebook(name, name, student).grades
             except MissingEntry:  # it was never marked
                 continue
-            Record(student, name, results=_results(notebook, course.assignments[name], grades)).save(course)
+            work = recover(read_cells(notebook.read_bytes()), course.assignments[name])
+            _tag_added_cells(notebook, work)
+            Record(student, name, results=_results(work, course.assignments[name], grades)).save(course)
 
 
-def _results(notebook: Path, assignment: Assignment, grades: list[Any]) -> dict[str, Result]:
-    work, results = recover(read_cells(notebook.read_bytes()), assignment), {}
+def _tag_added_cells(path: Path, work: Work) -> None:
+    notebook, added = json.loads(path.read_bytes()), {cell.source for cell in work.extras}
+    for cell in notebook["cells"]:
+        if "nbgrader" not in cell["metadata"] and "".join(cell["source"]) in added:
+            cell["metadata"]["tags"] = [ADDED]
+    write_json(path, notebook)
+
+
+def _results(work: Work, assignment: Assignment, grades: list[Any]) -> dict[str, Result]:
+    results = {}
     for grade in grades:
         part = assignment.graded[grade.name]
-        result = results[part.id] = Result(grade.auto_score, version=work.version(part))
+        answer = work.answer(assignment.answers_to(part.id))
+        result = results[part.id] = Result(grade.auto_score, version=work.version(part), answer=answer)
         if part.role == "manual" and work.extras:
             result.score, result.flag = None, "Also read the added cells."
         elif part.role == "check" and grade.auto_score is None:

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass, field
 from .course import Course
 from .storage import write_json
 
+ADDED = "added-by-student"  # the tag of such a cell in the executed notebook
+
 
 @dataclass
 class Result:

@@ -26,6 +26,9 @@ class Work:
     def extras(self) -> list[Cell]:
         return [cell for cells in self.added.values() for cell in cells]
 
+    def answer(self, parts: Sequence[Part]) -> str:
+        return "\n\n".join(self.answers[part.id].source for part in parts if part.id in self.answers)
+
     def version(self, part: Part | None = None) -> str:
         """Changes when the work does: all of it, or what a mark for this part can rest on."""
         kept = [c for key, c in self.answers.items() if not part or key == part.id or c.kind == part.kind == "code"]

@@ -16,7 +16,8 @@ from urllib.parse import unquote
 from . import selfcheck
 from .assignment import is_parameters, seed_cell
 from .cells import Cell, digest, lines, read_cells
-from .course import OLD_PROSE, old_prose, seed_for, write_settings
+from .course import OLD_PROSE, Course, old_prose, read_settings, seed_for, write_settings
+from .reading import add_chapters
 from .storage import write_json, write_whole
 
 PUBLIC = Path(__file__).resolve().parents[2] / "notebooks" / "coursework"
@@ -24,7 +25,7 @@ REGION = re.compile(r"(?s)BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME).*?END \1")
 SECRET = re.compile(r"(?im)^[^\w\n]*((begin|end)[ _-]*(solution|hidden|mark\w* scheme)|marking guide).*")
 
 
-def release(course: Path, students: Sequence[str], solved: Path | None = None) -> int:
+def release(course: Path, students: Sequence[str], solved: Path | None = None, only: Sequence[str] = ()) -> int:
     """Write copies without solutions: one for everybody, and a seeded one for each student."""
     for student in students:
         if not re.fullmatch(r"\w[\w.@-]*", student):
@@ -32,12 +33,13 @@ def release(course: Path, students: Sequence[str], solved: Path | None = None) -
     # Releasing to a latecomer must not put the public assignments in place of private ones.
     memory = course / "released-from.txt"
     solved = solved or (Path(memory.read_text(encoding="utf-8").strip()) if memory.exists() else PUBLIC)
-    notebooks = _solved_notebooks(solved)
+    notebooks = _chosen(course, solved, only)
+    _check_solved(notebooks)
     helpers = solved / "checks.py" if (solved / "checks.py").exists() else PUBLIC / "checks.py"
     _remember_prose(course)
     if not _generate(course, notebooks, helpers):
         return 1
-    write_settings(course)
+    write_settings(course, one_at_a_time=bool(only) or read_settings(course).get("one_at_a_time", False))
     if solved == PUBLIC:
         memory.unlink(missing_ok=True)
     else:
@@ -45,34 +47,58 @@ def release(course: Path, students: Sequence[str], solved: Path | None = None) -
 
     copies = sorted(course.glob("release/*/*.ipynb"))
     for path in copies:
-        notebook = json.loads(path.read_bytes())
-        closing = {"cell_type": "markdown", "id": "hand-in", "metadata": {}, "source": selfcheck.INSTRUCTIONS}
-        notebook["metadata"].pop("widgets", None)  # saved outputs of the solution
-        cells = [{"id": f"cell-{i}"} | _own_pictures(cell) for i, cell in enumerate([*notebook["cells"], closing])]
-        write_json(path, notebook | {"cells": cells, "nbformat_minor": max(5, notebook["nbformat_minor"])})
-        selfcheck.pack(path)
+        _finish(path)
+        if not (solved / path.name).exists():
+            advice = "To withdraw it, delete its folders in source, release and handouts."
+            print(f"{path.stem} is not in {solved}, but is still in the course. {advice}", file=sys.stderr)
     print(f"Student copies are in {course / 'release'}")
-    for name in sorted({path.stem for path in copies} - {path.stem for path in notebooks}):
-        advice = "To withdraw it, delete its folders in source, release and handouts."
-        print(f"{name} is not in {solved}, but is still in the course. {advice}", file=sys.stderr)
-
+    print(f"It holds {', '.join(path.stem for path in copies)}.", file=sys.stderr)
+    if only and not students:  # the next assignment is for the same class
+        students = list(Course(course).roster.ids)
     for student in students:
-        seed = seed_for(student)
-        for path in copies:
-            folder = shutil.copytree(path.parent, course / "handouts" / student / path.stem, dirs_exist_ok=True)
-            notebook = json.loads(path.read_bytes())
-            position = [is_parameters(cell["metadata"]) for cell in notebook["cells"]].index(True) + 1
-            notebook["cells"].insert(position, seed_cell(seed))
-            write_json(folder / path.name, notebook)
-            selfcheck.pack(folder / path.name)
-        print(f"{student}: seed {seed}, in {course / 'handouts' / student}")
+        _hand_out(copies, student, course / "handouts" / student)
     return 0
 
 
-def _solved_notebooks(folder: Path) -> list[Path]:
-    notebooks = sorted(folder.glob("[!.]*.ipynb"))
+def _chosen(course: Path, solved: Path, only: Sequence[str]) -> list[Path]:
+    """Once `only` has been used, a release to a latecomer gives away no assignment that is not out yet."""
+    notebooks = {path.stem: path for path in sorted(solved.glob("[!.]*.ipynb"))}
     if not notebooks:
-        raise ValueError(f"{folder} holds no notebooks. Give --from a folder of solved assignments.")
+        raise ValueError(f"{solved} holds no notebooks. Give --from a folder of solved assignments.")
+    for name in only:
+        if name not in notebooks:
+            raise ValueError(f"{solved} has no assignment {name!r}. Choose from {', '.join(notebooks)}.")
+    if only:
+        return [notebooks[name] for name in only]
+    if read_settings(course).get("one_at_a_time"):
+        return [path for name, path in notebooks.items() if (course / "source" / name).exists()]
+    return list(notebooks.values())
+
+
+def _finish(path: Path) -> None:
+    """Add to nbgrader's copy its reading, the self-check, and how to use that."""
+    notebook = json.loads(path.read_bytes())
+    closing = {"cell_type": "markdown", "id": "hand-in", "metadata": {}, "source": selfcheck.INSTRUCTIONS}
+    notebook["metadata"].pop("widgets", None)  # saved outputs of the solution
+    cells = [{"id": f"cell-{i}"} | _own_pictures(cell) for i, cell in enumerate([*notebook["cells"], closing])]
+    add_chapters(cells, path)
+    write_json(path, notebook | {"cells": cells, "nbformat_minor": max(5, notebook["nbformat_minor"])})
+    selfcheck.pack(path)
+
+
+def _hand_out(copies: Sequence[Path], student: str, home: Path) -> None:
+    seed = seed_for(student)
+    for path in copies:
+        folder = shutil.copytree(path.parent, home / path.stem, dirs_exist_ok=True)
+        notebook = json.loads(path.read_bytes())
+        position = [is_parameters(cell["metadata"]) for cell in notebook["cells"]].index(True) + 1
+        notebook["cells"].insert(position, seed_cell(seed))
+        write_json(folder / path.name, notebook)
+        selfcheck.pack(folder / path.name)
+    print(f"{student}: seed {seed}, in {home}")
+
+
+def _check_solved(notebooks: Sequence[Path]) -> None:
     for path in notebooks:
         try:
             if not re.fullmatch(r"\w[\w.-]*", path.stem):
@@ -87,7 +113,6 @@ def _solved_notebooks(folder: Path) -> list[Path]:
                 raise ValueError(f"Students would see {secret[:60]!r} and what follows. {advice}")
         except ValueError as error:
             raise ValueError(f"{path} cannot be released. {error}") from None
-    return notebooks
 
 
 def _exposed(cell: Cell) -> str | None:

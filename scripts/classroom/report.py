@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from . import byhand, feedback, gradebook
+from . import byhand, gradebook, pages
 from .collect import Fault
 from .course import LAST_WRITTEN, Course, Names
 from .gradebook import Entered, Key
@@ -66,11 +66,11 @@ def report(course: Course, records: Records, faults: Sequence[Fault]) -> None:
     entries = hand_marks(course, records, [fault.student for fault in faults if fault.student])
     save_hand_marks(course, entries)
     elsewhere = gradebook.entered(course)
-    marks, notes, listed = {}, {}, {}
+    marks, notes, listed, marked = {}, {}, {}, []
     for key in sorted(records.keys() | {key[:2] for key in entries}):
         record = records.get(key, Record(*key, "not handed in", "No notebook was found."))
         items = _items(course, record, entries, elsewhere)
-        feedback.write(course, record, items)
+        marked.append((record, items))
         marks[key] = [_row(record, item) for item in items]
         notes[key] = _notes(record, marks[key], entries)
         if record.status == "marked" or any(item.score is not None for item in items):
@@ -80,12 +80,11 @@ def report(course: Course, records: Records, faults: Sequence[Fault]) -> None:
     for file in ("marks.csv", LAST_WRITTEN):
         write_sheet(course.folder / file, [Mark._fields, *table], "utf-8")
     _totals(course, marks, notes, faults)
+    pages.write(course, marked)
     _summarise(course, listed, notes)
 
 
-def _items(
-    course: Course, record: Record, entries: Mapping[Key, byhand.Entry], elsewhere: Entered
-) -> list[feedback.Item]:
+def _items(course: Course, record: Record, entries: Mapping[Key, byhand.Entry], elsewhere: Entered) -> list[pages.Item]:
     """Each exercise's mark: the one in hand-marks.csv, or else in the gradebook, or else the automatic one."""
     items = []
     for exercise, part in course.assignments[record.assignment].graded.items():
@@ -93,11 +92,11 @@ def _items(
         entry, (given, comment) = entries.get(key, byhand.Entry()), elsewhere.get(key, (None, ""))
         score = next((s for s in (entry.score, given, result.score) if s is not None), None)
         hint = result.hint if score == result.score else ""
-        items.append(feedback.Item(part, score, hint, entry.comment or comment, result.answer))
+        items.append(pages.Item(part, score, hint, entry.comment or comment, entry.flag))
     return items
 
 
-def _row(record: Record, item: feedback.Item) -> Mark:
+def _row(record: Record, item: pages.Item) -> Mark:
     kind = "manual" if item.part.role == "manual" else "automatic"
     return Mark(record.student, record.assignment, item.part.id, kind, item.score, item.part.points or 0)
 
@@ -122,6 +121,7 @@ def _summarise(
         unread = sum(row.out_of for row in rows if row.score is None)
         print(f"{student} {name}: {earned:g} of {possible:g} automatic marks, and {unread:g} to mark by hand")
     print(f"Each exercise's mark is in {course.folder / 'marks.csv'}")
+    print(f"Read the answers at {course.folder / pages.FOLDER / 'index.html'}", file=sys.stderr)
     print(f"Type your marks in {byhand.FILE}. Beside it are totals.csv, and the feedback folder.", file=sys.stderr)
     for student, name in marks:
         if notes[student, name]:

@@ -17,6 +17,7 @@ from .shell import serve
 
 MAX_MEMORY = 2 * 2**30
 POLL = 0.1
+CLOCK_TIMES_THE_LIMIT, MIN_CLOCK_SECONDS = 5, 20
 CANCELLED = threading.Event()
 _STARTING = threading.Lock()
 
@@ -92,18 +93,24 @@ class Session:
                 return
 
     def _ask(self, step: Step) -> Outcome:
-        """Time is processor time, plus time asleep, so that a busy machine costs no student a mark."""
+        """Time is processor time, plus time asleep, so that a busy machine costs no student a mark.
+
+        On macOS and Windows a sleeping process is reported as running, so there is a looser limit on the clock too.
+        It counts our own waits, which stand still while a laptop's lid is shut.
+        """
+        patience = max(CLOCK_TIMES_THE_LIMIT * step.limit, MIN_CLOCK_SECONDS)
         try:
-            start, asleep = self._usage([self.watched])[0], 0.0
+            start, asleep, waited = self._usage([self.watched])[0], 0.0, 0.0
             self.pipe.send(step[:2])
             while not self.pipe.poll(POLL):
                 if CANCELLED.is_set():
                     raise KeyboardInterrupt
                 used, memory, running = self._usage([self.watched, *self.watched.children(recursive=True)])
                 asleep += 0 if running else POLL
+                waited += POLL
                 if memory > MAX_MEMORY:
                     return self._stop(f"The code used more than {MAX_MEMORY / 2**30:g} GB of memory.")
-                if max(used - start, asleep) > step.limit:
+                if max(used - start, asleep) > step.limit or waited > patience:
                     return self._stop("The code ran out of time. Is there an endless loop?")
             return Outcome(**json.loads(self.pipe.recv_bytes()), seconds=self._usage([self.watched])[0] - start)
         except (EOFError, OSError, psutil.Error):

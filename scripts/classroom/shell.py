@@ -20,6 +20,7 @@ from traitlets.config import Config
 
 MAX_TEXT, MAX_PICTURES, MAX_OUTPUTS, MAX_FILE = 20_000, 5_000_000, 100, 200_000_000  # the first three are per cell
 CHECK = "<check>"
+CASE = "_case"  # a hidden test keeps in this variable the kind of case that it is trying, in words for the student
 SCRIPT_MAGICS = ("bash", "cmd", "python", "python3", "script", "sh")
 
 
@@ -127,7 +128,8 @@ def serve(pipe: Connection, folder: str) -> None:
             error = result.error_before_exec or result.error_in_exec
         if mode == "preamble":
             given = {name: value for name, value in shell.user_ns.items() if name not in builtin}
-        reply = {"outputs": OUTPUTS.take(), "error": None if error is None else describe(error, source)}
+        case = shell.user_ns.get(CASE) if mode == "check" else None
+        reply = {"outputs": OUTPUTS.take(), "error": None if error is None else describe(error, source, case)}
         pipe.send_bytes(json.dumps(reply).encode())
 
 
@@ -155,6 +157,7 @@ def _end_with_parent() -> None:
 
 def _check(source: str, variables: dict[str, Any], given: dict[str, Any]) -> BaseException | None:
     """A check sees `close`, `delta` and the rest as they were given, even if the student has reused those names."""
+    variables.pop(CASE, None)
     before = variables | given
     scope = dict(before)
     try:
@@ -166,7 +169,7 @@ def _check(source: str, variables: dict[str, Any], given: dict[str, Any]) -> Bas
     return None
 
 
-def describe(error: BaseException, source: str) -> dict[str, Any]:
+def describe(error: BaseException, source: str, case: object) -> dict[str, Any]:
     """The error in full for the marker, and as `hint` what a student may be told of it."""
     frames = traceback.extract_tb(error.__traceback__)
     name, message = type(error).__name__, "".join(traceback.format_exception_only(error)).strip()[-400:]
@@ -184,5 +187,7 @@ def describe(error: BaseException, source: str) -> dict[str, Any]:
         hint = f"The code raised {kind.__name__} on a further case."
     else:
         hint = message
+    if case and marks[-1:] == ["BEGIN"]:
+        hint += f" The case: {case}."
     trace = [entry[:2000] for entry in traceback.format_list(frames[1:][-8:])]
     return {"ename": name, "evalue": str(error)[:2000], "traceback": [*trace, message], "hint": hint}

@@ -102,6 +102,9 @@ class Classroom:
     def page(self, student, name):
         return (self.folder / "feedback" / student / f"{name}.html").read_text(encoding="utf-8")
 
+    def question(self, name, exercise):
+        return (self.folder / "marking" / name / f"{exercise}.html").read_text(encoding="utf-8")
+
 
 @pytest.fixture(scope="session")
 def classroom():

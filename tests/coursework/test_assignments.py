@@ -246,6 +246,13 @@ def test_a_mistake_fails_with_a_hint(name, mistake):
         check(name, exercise, "import math\n" + solution.replace(old, new))
 
 
+@pytest.mark.parametrize("name", ASSIGNMENTS)
+def test_every_hidden_test_names_its_kind_of_case(name):
+    for grading in gradings(name):
+        if grading["grade"] and not grading["solution"]:
+            assert re.search(r"\b_case( =|,)", source(name, grading["grade_id"]).partition("BEGIN HIDDEN TESTS")[2])
+
+
 @pytest.mark.parametrize("exercise", OTHER_WAYS)
 def test_a_right_answer_written_another_way_passes(exercise):
     check(COMPRESSION, exercise, OTHER_WAYS[exercise], seed=1)

@@ -1,6 +1,7 @@
 """One assignment for an unruly class, and the rest of the instructor's job."""
 
 import multiprocessing
+import re
 import shutil
 import subprocess
 import sys
@@ -8,9 +9,11 @@ import zipfile
 from pathlib import Path
 
 import openpyxl
+import psutil
 import pytest
-from classroom import byhand, session
+from classroom import byhand, release, session
 from classroom.course import Course, Names
+from coursework import main
 
 NAME = "1_inversions"
 SCRIPT = Path(__file__).parents[2] / "scripts" / "coursework.py"
@@ -132,13 +135,50 @@ def test_a_fault_costs_its_own_exercise_and_no_other(course, student):
         ("input", "waits for input()"),
         ("hog", "GB of memory"),
         ("syntax", "SyntaxError"),
-        ("echo", "AssertionError on a further case."),
+        ("echo", "AssertionError on a further case. The case: m in the thousands, and a tiny δ."),
         ("student1", "not marked (damaged)"),
     ],
 )
 def test_feedback_names_the_cause(course, student, hint):
     assert hint in course.page(student, NAME)
     assert "3001" not in course.page(student, NAME)
+
+
+def test_a_cell_that_waits_is_stopped_where_sleep_looks_like_running(monkeypatch):
+    monkeypatch.setattr(psutil.Process, "status", lambda self: psutil.STATUS_RUNNING)  # as on macOS and Windows
+    monkeypatch.setattr(session, "MIN_CLOCK_SECONDS", 1)
+    with session.Session(b"") as python:
+        outcome = python.run(session.Step("cell", "import time; time.sleep(30)", 0.3))
+    assert outcome.stopped and "ran out of time" in outcome.error["hint"]
+
+
+def test_a_case_is_named_only_by_the_hidden_test_that_is_trying_it():
+    hidden = "# BEGIN HIDDEN TESTS\n{}\n10.0**400\n# END HIDDEN TESTS"
+    with session.Session(b"") as python:
+        named, unnamed = (python.run(session.Step("check", hidden.format(line), 9)) for line in ("_case = 'k = m'", ""))
+    assert named.error["hint"] == "The code raised OverflowError on a further case. The case: k = m."
+    assert unnamed.error["hint"] == "The code raised OverflowError on a further case."
+
+
+def test_a_questions_page_has_the_guide_and_then_every_answer(course):
+    page = course.question(NAME, "argument")
+    students = sorted(path.parent.name for path in course.folder.glob(f"autograded/*/{NAME}"))
+    assert re.findall(r"<h2><span>(.*?)</span>", page) == students
+    assert page.index("In at most 250 words") < page.index("Marking guide") < page.index("My argument.")
+    assert "Here instead." in page and "Damaged: " in page
+    assert "&lt;script&gt;" in page and "<script" not in page
+    index = course.folder / "marking/index.html"
+    links = re.findall(r'href="(.*?)"', index.read_text(encoding="utf-8"))
+    assert len(links) == 9 and all((index.parent / link).exists() for link in links)
+
+
+def test_a_plot_in_an_added_cell_reaches_the_marker_and_the_student(course):
+    assert course.question(NAME, "plot").count("<img") == course.page("carol", NAME).count("<img") == 1
+
+
+def test_hand_marks_are_numbered_and_in_the_order_of_the_exercises(course):
+    rows = [(row["exercise_number"], row["exercise"]) for row in course.table(byhand.FILE)]
+    assert list(dict.fromkeys(rows)) == [("3", "lower"), ("5", "hoeffding"), ("7", "plot"), ("8", "argument")]
 
 
 def test_output_is_cut(course):
@@ -200,7 +240,7 @@ def test_hand_marks_survive_and_only_changed_work_is_run_and_flagged(course, tmp
         course.edit(byhand.FILE, student, NAME, "argument", score="3,5", comment="=Bien <b>vu</b>", marker="Zoë")
     course.edit("marks.csv", "José", NAME, "argument", score="4")
     with (course.folder / byhand.FILE).open("a") as file:
-        file.write(f"student1,{NAME},tail,,2\n")
+        file.write(f"student1,{NAME},,tail,,2\n")
     cells = course.solved("007", NAME)
     course.submit(f"007/{NAME}.ipynb", cells)
     assert "Marking 1 notebooks" in course.run("mark").stderr
@@ -218,9 +258,10 @@ def test_hand_marks_survive_and_only_changed_work_is_run_and_flagged(course, tmp
     assert (course.run("report").returncode, changed()) == (0, [])
 
     course.edit(byhand.FILE, "'007", NAME, "argument", score="35")
+    line = 2 + [row["score"] for row in course.table(byhand.FILE)].index("35")
     typed, refused = (course.folder / byhand.FILE).read_bytes(), course.run("mark")
     assert (refused.returncode, (course.folder / byhand.FILE).read_bytes()) == (2, typed)
-    assert "line 2: the score 35 is more than the 5" in refused.stderr
+    assert f"line {line}: the score 35 is more than the 5" in refused.stderr
 
 
 SHEET = f"student,assignment,exercise,score,comment\n'007,{NAME},plot,2.5,Très bien\n"
@@ -249,6 +290,7 @@ def test_hand_marks_saved_by_a_spreadsheet(released, content):
         (SHEET.replace("bien", "bien, merci"), "line 2: 'merci' is under no heading"),
         (SHEET.replace("Très", '"Très'), "never closed"),
         (f"{SHEET}007,{NAME},plot,1,\n", "line 3: plot of 007 is marked twice"),
+        (f"student,assignment,exercise_number,exercise,out_of,score\n007,{NAME},tail,,2", "line 2: '' is no exercise"),
         (SHEET.replace("score", "points"), "needs a header"),
     ],
 )
@@ -256,6 +298,29 @@ def test_a_doubtful_hand_mark_is_refused(released, text, message):
     (released.folder / "typed.csv").write_text(text, encoding="utf-8")
     with pytest.raises(ValueError, match=message):
         byhand.read(Course(released.folder), Names(["007"]), "typed.csv")
+
+
+def test_a_course_is_released_a_week_at_a_time(classroom, tmp_path, monkeypatch):
+    course = classroom(tmp_path / "course")
+
+    def out(*arguments):
+        assert course.run("release", *arguments).returncode == 0
+        folders = [course.folder / "release", *sorted(course.folder.glob("handouts/*"))]
+        return {folder.name: "".join(sorted(path.name[0] for path in folder.iterdir())) for folder in folders}
+
+    assert "Choose from 1_inversions, " in course.run("release", "--only", "1").stderr
+    assert out("student1", "--only", NAME) == {"release": "1", "student1": "1"}
+    assert out("--only", "3_trees", "--only", "2_coverage") == {"release": "123", "student1": "123"}
+    for_latecomer = []  # nbgrader is slow to start, and has shown what it does with them
+    monkeypatch.setattr(release, "_generate", lambda course, notebooks, helpers: for_latecomer.extend(notebooks))
+    course.run("release", "student2")
+    assert [path.stem for path in for_latecomer] == [NAME, "2_coverage", "3_trees"]
+
+
+def test_the_help_says_whose_rights_students_code_has(capsys):
+    with pytest.raises(SystemExit):
+        main(["mark", "--help"])
+    assert "students' code with your rights" in " ".join(capsys.readouterr().out.split())
 
 
 def test_a_private_assignment_is_released_marked_and_remembered(released, classroom, tmp_path):
@@ -270,7 +335,7 @@ def test_a_private_assignment_is_released_marked_and_remembered(released, classr
     (private / "notes.txt").write_text("Secret")
     assert course.run("release", "ann", "--from", private).returncode == 0
     handed_out = sorted(path.name for path in course.folder.glob("handouts/ann/*/*"))
-    assert handed_out == ["checks.py", "mine.ipynb", "selfcheck.pyz"]
+    assert handed_out == ["checks.py", "mine.ipynb", "predbounds-chapters", "selfcheck.pyz"]
     assert [key for key, cell in course.handout("ann", "mine").items() if "attachments" in cell] == ["cell-0"]
 
     course.submit("ann/a.ipynb", course.solved("ann", "mine"))

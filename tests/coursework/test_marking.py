@@ -104,7 +104,8 @@ def test_the_solution_earns_every_automatic_mark(course, name):
     assert sum(out_of for _, out_of in (automatic | manual).values()) == 20
     cells = course.cells("autograded", "student1", name).values()
     assert [o for cell in cells for o in cell.get("outputs", ()) if o["output_type"] == "error"] == []
-    assert "image/png" in course.outputs("student1", name, "plot")[-1]["data"]
+    plot = course.outputs("student1", name, "plot")[-1]["data"]["image/png"].strip()
+    assert plot in course.page("student1", name) and plot in course.question(name, "plot")
 
 
 @pytest.mark.parametrize("name", ASSIGNMENTS)

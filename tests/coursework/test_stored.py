@@ -30,15 +30,27 @@ def stored(classroom, tmp_path):
     return unpack
 
 
+def tables(course):
+    """In any order of rows, and without the column that is only there to be read."""
+    return {file: sorted(sorted((row | {byhand.NUMBER: ""}).items()) for row in course.table(file)) for file in TABLES}
+
+
 def test_a_course_made_by_5a72f45_opens_whole(stored):
     course = stored("5a72f45")
-    before = {file: course.table(file) for file in TABLES}
+    before = tables(course)
     for made in (course.folder / "totals.csv", *course.folder.glob("feedback/*/*")):
         made.unlink()
     assert course.run("report").returncode == 0
-    assert {file: course.table(file) for file in TABLES} == before
-    assert [(row["student"], row["total"]) for row in before["totals.csv"]] == [("'007", "32"), ("student1", "15")]
-    for text in ("Très bien, but part 3 is vague.", "Label the axes.", "Off by one.", "The tail falls as"):
+    assert tables(course) == before
+    assert {row["student"]: row["total"] for row in course.table("totals.csv")} == {"'007": "32", "student1": "15"}
+    for text in (
+        "Très bien, but part 3 is vague.",
+        "Label the axes.",
+        "Off by one.",
+        "The tail falls as",
+        "<img",
+        "<math",
+    ):
         assert text in course.page("007", NAME)
     assert "Entered in nbgrader." in course.page("007", SECOND)
     assert "From the printed copy." in course.page("student1", SECOND)
@@ -46,7 +58,7 @@ def test_a_course_made_by_5a72f45_opens_whole(stored):
     # Running its work again, on the assignments that it was given, changes no mark and flags no more of them.
     marked = course.run("mark", "--again")
     assert (marked.returncode, marked.stderr.count("was not marked (damaged)")) == (1, 1)
-    assert {file: course.table(file) for file in TABLES} == before
+    assert tables(course) == before
     assert "lecturer" in course.run("release", "student2").stderr  # it still knows its private folder
 
 
@@ -104,6 +116,26 @@ def test_a_course_is_migrated_once_and_its_backup_restores_it(stored, release, m
         restored = files(course.folder) | {name: backup.read(name) for name in backup.namelist()}
         assert set(backup.namelist()) <= set(before)
     assert {name: restored[name] for name in before} == before
+
+
+def test_work_that_nbgrader_marked_is_on_the_pages(stored):
+    course = stored("9b95a94")
+    path = course.folder / "autograded/Carol" / NAME / f"{NAME}.ipynb"
+    path.write_bytes(
+        course.saved([*json.loads(path.read_bytes())["cells"], course.new("An afterthought.", "markdown")])
+    )
+    assert course.run("report").returncode == 0
+    assert "def binomial_tail" in course.page("007", NAME) and "HIDDEN" not in course.page("007", NAME)
+    assert "An afterthought." in course.question(NAME, "argument")
+
+
+def test_a_markers_own_column_of_numbers_is_kept(stored):
+    course = stored("5a72f45")
+    sheet = course.folder / byhand.FILE
+    sheet.write_bytes(sheet.read_bytes().replace(b",marker\r", b",Exercise number\r"))
+    assert course.run("report").returncode == 0
+    (row,) = (row for row in course.table(byhand.FILE) if row["my_exercise_number"])
+    assert (row["my_exercise_number"], row["exercise_number"], row["score"]) == ("marker1", "8", "3.5")
 
 
 def test_a_new_course_has_todays_format(released):

@@ -11,6 +11,7 @@ import re
 import shutil
 import sys
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,9 +49,7 @@ def relinked(text: str, source: Path, stage: Path) -> str:
         target = (source.parent / link[2]).resolve()
         if target.is_dir():
             return link[1]
-        if target.is_file() and target.parent == ROOT / "notebooks/coursework":  # the file shows its solutions
-            target = ROOT / "docs/teaching.md"
-        if target.is_file() and target.suffix != ".md" and target.parent != ROOT / "notebooks":  # it is no page
+        if target.is_file() and target.suffix not in (".md", ".ipynb"):  # it is no page
             (stage / place(target)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(target, stage / place(target))
         return f"[{link[1]}]({Path(os.path.relpath(place(target), place(source).parent)).as_posix()}{link[3] or ''})"
@@ -99,6 +98,21 @@ def _as_prose(output: nbformat.NotebookNode, stage: Path) -> str | None:
     return f"```{{figure}} {about['name']}.png\n{options}\n\n{caption} (`{about['name']}`)\n```"
 
 
+def stage_assignment(source: Path, stage: Path) -> None:
+    """The student's copy as a page, which offers the notebook and its checks to download."""
+    page = stage / place(source)
+    page.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(page.with_name(f"assignment_{source.stem}.zip"), "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in (source, source.with_name("checks.py")):
+            archive.write(file, f"{source.stem}/{file.name}")
+    notebook = nbformat.read(source, as_version=4)
+    notebook.cells = list(cells_for_reading(notebook, source, stage))
+    offer = f"[Download this assignment](assignment_{source.stem}.zip), to work on it in JupyterLab."
+    notebook.cells[0].source = notebook.cells[0].source.replace("\n", f"\n\n{offer}\n", 1)
+    notebook.metadata["orphan"] = True  # the chapters link to it, and the contents do not
+    nbformat.write(notebook, page)
+
+
 def reference() -> str:
     """A page that has Sphinx read each public name's docstring."""
     public = {f"predbounds.{name}": getattr(pb, name) for name in dir(pb)}
@@ -128,6 +142,8 @@ def build(executed: Path, out: Path) -> int:
             notebook.cells = list(cells_for_reading(notebook, source, stage))
             notebook.metadata.pop("widgets", None)
             nbformat.write(notebook, stage / source.name)
+        for source in ROOT.glob("notebooks/assignments/*.ipynb"):
+            stage_assignment(source, stage)
         pages = Path(scratch, "build", "html")
         if status := build_main(
             ["--quiet", "--fail-on-warning", "--doctree-dir", f"{scratch}/trees", str(stage), str(pages)]

@@ -161,6 +161,15 @@ def test_every_page_renders_offline_and_fits_a_phone(book, phone):
 
 
 @pytest.mark.extended
+def test_a_chapter_leads_to_the_students_copy_of_its_assignment(book):
+    link = "notebooks/assignments/1_inversions.html"
+    assert f'href="{link}"' in (book / "01_model.html").read_text(encoding="utf-8")
+    page = (book / link).read_text(encoding="utf-8")
+    assert "YOUR CODE HERE" in page and "Marking guide" not in page
+    assert (book / link).parent.joinpath(re.search(r'href="([^"]+\.zip)"', page)[1]).exists()
+
+
+@pytest.mark.extended
 def test_a_reader_can_turn_pages_unfold_code_and_answers_and_search(book, phone):
     def click(selector):
         phone.execute_script("arguments[0].click()", phone.find_element("css selector", selector))

@@ -298,5 +298,5 @@ def test_an_assignment_names_its_chapters_by_number_and_title(name):
 @pytest.mark.parametrize("chapter", CHAPTERS)
 def test_a_chapter_links_back_to_its_assignments(chapter):
     exercises = prose(SOLVED.parent / chapter).partition("## Exercises")[2]
-    linked = set(re.findall(r"\]\(coursework/(\w+)\.ipynb\)", exercises))
+    linked = set(re.findall(r"\]\(assignments/(\w+)\.ipynb\)", exercises))
     assert linked == {name for name in ASSIGNMENTS if chapter in chapters_of(name)}

@@ -39,6 +39,13 @@ def test_auc_counts_the_smaller_class():
     assert table.loc["auc"].tolist() == pytest.approx([0.9, 0.823027, 0.950902, 120], abs=1e-6)
 
 
+@pytest.mark.parametrize("kind", [list, np.array, pd.array, pl.Series])
+def test_whole_scores_that_floats_cannot_tell_apart_do_not_tie(kind):
+    truth, scores = [1, 0, 1, 0], [2**60 + i for i in (3, 2, 1, 0)]
+    assert pb.score_metrics(truth, positive=1, scores=kind(scores)).loc["auc", "value"] == 0.75
+    assert metrics.roc_auc_score(truth, scores) == 0.75
+
+
 @pytest.mark.parametrize("positive", [1, 1.0, True, "1"])
 def test_the_positive_class_is_a_label_like_any_other(positive):
     assert pb.score_metrics([1, 1, 0], [True, False, False], positive=positive).loc["recall", "value"] == 0.5
@@ -63,6 +70,9 @@ def test_an_absent_class_leaves_the_whole_interval():
         ({"y_true": ["spam", "NA"]}, "may be a gap"),
         ({"scores": [1, None]}, "no score at position 1"),
         ({"scores": [1, "high"]}, "'high'"),
+        ({"scores": pd.to_datetime(["2020-01-01", None])}, "no number at position 1"),
+        ({"scores": pd.array([1, None], dtype="Int64")}, "no number at position 1"),
+        ({"scores": np.eye(2)}, "the positive class's column"),
         ({"scores": [1]}, "1 values for 2"),
         ({"metrics": "auc"}, "AUC needs scores="),
         ({"y_pred": None}, "need y_pred"),

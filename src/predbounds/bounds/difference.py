@@ -88,8 +88,8 @@ def difference_bound(
     ----------
     first, second : each row's loss for the two models, where 0 or False is best.
     clusters, delta, two_sided : as for `loss_bound`.
-    tried : pays for a choice among so many ordered pairs: N for N candidates against one baseline, and N·(N − 1) if
-        both models were picked from N. When two-sided, half that will do.
+    tried : pays for a choice among so many ordered pairs: N for N candidates against one baseline, on one side or
+        two. If both models were picked from N, it is N·(N − 1), or N·(N − 1)/2 when two-sided.
     method : "exact" takes only 0 and 1. "betting" takes anything in [0, 1], and clusters, and holds however often one
         looks.
 

@@ -65,7 +65,7 @@ def as_column(values: Any, name: str, rows: int | None = None) -> pd.Series:
         if array.ndim != 1:
             raise ValueError(
                 f"{name} must hold one value for each example, not have shape {array.shape}. "
-                "Turn probabilities or one-hot rows into labels first."
+                "Turn probabilities or one-hot rows into labels first, or for scores take the positive class's column."
             )
         values = pd.Series(array, dtype=object if array.dtype.kind in "OSU" else None)
     if values.empty:

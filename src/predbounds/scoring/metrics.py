@@ -178,8 +178,8 @@ def _positives(y_true: pd.Series, predictions: dict[str, Any], positive: Any) ->
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
-    values = np.array(pd.to_numeric(column, errors="coerce"), dtype=float)
-    if (bad := np.isnan(values)).any():
+    values = np.asarray(pd.to_numeric(column, errors="coerce"))  # not as floats, in which large integers would tie
+    if (bad := pd.isna(values) | column.isna().to_numpy()).any():  # a missing time becomes a number
         cell, place = cells.text(column.iloc[bad.argmax()]), cells.where(column, bad.argmax())
         held = "no score" if cell == cells.MISSING else f"{cell!r:.60}, which is no number,"
         raise ValueError(f"{column.name!r} has {held} at {place}. Score that row: to drop it could hide a hard one.")

@@ -64,7 +64,8 @@ def _mapping(value: Any) -> dict[str, Any]:
 
 
 def decode(content: bytes) -> str:
-    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup if content else ""
+    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+    return text if content and text else ""
 
 
 def lines(source: str) -> list[str]:

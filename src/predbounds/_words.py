@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from typing import SupportsInt
+from typing import Any, SupportsInt
 
 _UNSEEN_MARKS = re.compile(r"[\xad\u200b-\u200f\u2060\ufeff]")
 _IDLE_ZEROS = re.compile(r"0(?<![\d.,]0)0*(?=\d)|[.,]0+(?![\d.,])")  # as in 007 and 7.0
@@ -44,3 +44,10 @@ def some(values: Sequence[object], limit: int = 5) -> str:
 
 def counted(count: SupportsInt, noun: str) -> str:
     return f"{int(count):,} {noun}{'s' * (int(count) != 1)}"
+
+
+def where(column: Any, position: Any) -> str:
+    """A row of a pandas column as its owner knows it: by its line if it came from a file, and else by its position."""
+    if column.index.name in ("line", "record"):
+        return f"{column.index.name} {column.index[position]}"
+    return f"position {position}"

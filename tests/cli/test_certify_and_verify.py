@@ -236,3 +236,9 @@ def test_a_target_taken_for_its_place_is_named(cli, file):
     letters = file("".join(f"{'ABC'[i % 3]},{i % 7},{i % 5}\n" for i in range(30)), "letter.data")
     assert "because it is the last column. It has 5 classes. --target" in cli("certify", letters).err
     assert "last column" not in cli("certify", letters, "--target x0").err
+
+
+@pytest.mark.parametrize("blank", ["", "NA"])
+def test_a_blank_cluster_is_named_by_its_line(cli, file, blank):
+    table = file(f"Ward 3\nwho,x,class\na,1,ill\n\nb,2,well\n{blank},3,ill\nc,4,well\n")
+    assert "'who' names no cluster at line 6" in cli("certify", table, "--cluster who").refusal

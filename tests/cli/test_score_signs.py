@@ -98,7 +98,8 @@ def test_no_advice_to_cluster_by_the_models_own_answer(cli):
         ("x", [i % 50 / 100 for i in range(100)], "silent"),  # scores
         ("x", ["inf", "nan", "1", "1e999"] * 25, "silent"),
         ("doc_id", [""] * 50 + [f"d{i}" for i in range(50)], "silent"),
-        ("class_id", [*range(20)] * 5, "silent"),
+        *((name, [*range(20)] * 5, "silent") for name in ("class_id", "store_id", "product_id", "ProductID")),
+        ("item_id", [*range(20)] * 5, "refused"),  # a test's items are its examples
         *((name, ["one and the same for all rows"] * 100, "silent") for name in ("prompt", "job_id", "file", "fold")),
         *((name, [0, 1, 2] * 30, "refused") for name in ("fold", "cv_fold", "kfold", "Fold ID", "foldIdx")),
         *((name, [0, 1, 2] * 30, "silent") for name in ("fold_change", "scaffold", "folder")),

@@ -19,7 +19,8 @@ X = pd.DataFrame({"x": ["a", "b"] * 300})
 def test_lookalike_classes_stay_apart(learner, common, stray):
     y = pd.Series([stray, "Flu"] + [common, "Flu"] * 299)
     fitted = learner(random_state=0).fit(X, y)
-    assert fitted.certificate_.errors == (fitted.predict(X) != y).sum() == 1
+    with pb.trust("labels"):  # n/a and None may be gaps
+        assert fitted.certificate_.errors == (fitted.predict(X) != y).sum() == 1
     with pytest.raises(ValueError, match="does not list"):
         learner(schema=pb.Schema({"x": ["a", "b"]}, [common, "Flu"])).fit(X, y)
 

@@ -151,3 +151,14 @@ def test_features_that_decide_the_class_are_no_sources():
         assert check_rows(pd.DataFrame({name: kind, "x": rng.normal(size=5000)}), kind % 2) is None
     assert check_rows(pd.DataFrame({"price_idx": kind / 7, "x": rng.normal(size=5000)}), kind % 2) is None
     assert check_rows(pd.DataFrame({"paid": paid}), paid > 70_000) is None
+
+
+def test_a_label_that_may_be_a_gap_is_refused_when_y_is_handed_over(every_certificate):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(60, 2)), rng.choice(["NA", "ill"], 60)
+    for call in every_certificate(X, y):
+        with pytest.raises(pb.ValidityError, match="holds 'NA' at position"):
+            call()
+    with pb.trust("labels"):
+        assert "trusted: labels" in str(pb.holdout(pb.ID3Classifier(), X, y).certificate)
+    assert check_rows(X, np.where(y == "NA", "none", y)) is None

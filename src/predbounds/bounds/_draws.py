@@ -66,13 +66,18 @@ def _cluster_index(clusters: Any, rows: int) -> np.ndarray:
         raise ValueError(f"clusters has {len(clusters):,} names for {rows:,} losses. Give one for each.")
     if type(clusters) is np.ndarray and clusters.dtype.kind in "iu":
         return np.unique(clusters, return_inverse=True)[1]
-    numbers: dict[Any, int] = {}
     names = clusters.tolist() if hasattr(clusters, "tolist") else clusters
+    return number_clusters("clusters", names, "position {}".format)
+
+
+def number_clusters(subject: str, names: Sequence[Any], place: Callable[[Any], str]) -> np.ndarray:
+    """Each row's cluster, counted from 0, once the names are checked. `place` says where a row is."""
+    numbers: dict[Any, int] = {}
     try:
         index = np.array([numbers.setdefault(name, len(numbers)) for name in names])
     except TypeError:
         raise ValueError("clusters must hold names, such as numbers, strings or tuples, and not lists.") from None
-    check_cluster_names("clusters", list(numbers), lambda number: f"position {(index == number).argmax()}")
+    check_cluster_names(subject, list(numbers), lambda number: place((index == number).argmax()))
     return index
 
 

@@ -16,9 +16,8 @@ import pandas as pd
 
 from .._gaps import GAP_LABELS
 from .._messages import either, note
-from .._words import counted, fold
+from .._words import counted, fold, where
 from ..reading import cells
-from ..reading.cells import where
 
 _MANY_CLASSES = 20
 _POINT_OR_EXPONENT = re.compile(r"[+-]?(0|[1-9]\d*)(\.\d*|\.\d+[eE][+-]?\d\d?)")

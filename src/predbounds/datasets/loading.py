@@ -21,24 +21,20 @@ _TARGET_NAMES = ("class", "label", "target")
 
 
 def read_dataset(
-    name_or_path: Any, *, target: str | None, ignore: list[str], typed_by: Schema | None = None, **reading: Any
-) -> Dataset:
-    """The table as it stands, with no look for signs.
+    source: Any, *, target: str | None, ignore: list[str], typed_by: Schema | None = None, **reading: Any
+) -> tuple[Dataset, pd.Index | None]:
+    """The table as it stands, with no look for signs, and each row's line if it came from the user's file.
 
     The ignored columns are still in X, as text, since a sign may lie in them. `typed_by` is a saved schema, whose
     words stay words. The other arguments are those of `load_dataset`.
     """
-    if isinstance(name_or_path, str) and name_or_path in manifest():
-        if Path(name_or_path).is_file():
-            note(f"{name_or_path} is a shipped data set. For the file of that name, write ./{name_or_path}.")
-        return _shipped(name_or_path, target, ignore)
-    path = Path(name_or_path)
-    if path.name == name_or_path != "-" and not path.suffix and not path.exists():
-        raise ValueError(f"{name_or_path!r} is neither a file nor a shipped data set: {', '.join(manifest())}.")
-    return _from_file(name_or_path, target, ignore, typed_by, **reading)
-
-
-def _from_file(source: Any, target: str | None, ignore: list[str], typed_by: Schema | None, **reading: Any) -> Dataset:
+    if isinstance(source, str) and source in manifest():
+        if Path(source).is_file():
+            note(f"{source} is a shipped data set. For the file of that name, write ./{source}.")
+        return _shipped(source, target, ignore), None
+    path = Path(source)
+    if path.name == source != "-" and not path.suffix and not path.exists():
+        raise ValueError(f"{source!r} is neither a file nor a shipped data set: {', '.join(manifest())}.")
     expected, decimal = [] if target is None else [target], reading.pop("decimal", None)
     file = read_cells(source, expected, **reading)
     features, target = _roles(list(file.table), target, ignore)
@@ -56,9 +52,9 @@ def _from_file(source: Any, target: str | None, ignore: list[str], typed_by: Sch
             _note_lookalikes(name, column.dropna().unique()[:1000])
     for name in file.table.columns.difference([*features, target]):
         X[name] = as_text(file.table[name]).to_numpy()
-    name = "stdin" if source == "-" else Path(source).name.partition(".")[0] or Path(source).name
+    name = "stdin" if source == "-" else path.name.partition(".")[0] or path.name
     schema = _declared_schema(file.declared, features, target) if file.declared else None
-    return Dataset(X, y, schema, name=name)
+    return Dataset(X, y, schema, name=name), file.table.index
 
 
 def _listed_words(schema: Schema, names: list[str]) -> dict[str, list[str]]:

@@ -95,10 +95,3 @@ def listing(column: Any) -> list[Any]:
     """A column's distinct values, in an order that does not depend on the order of its rows."""
     named = {text(cell): cell for cell in distinct(column)[1]}
     return [MISSING if name == MISSING else named[name] for name in sorted(named)]
-
-
-def where(column: pd.Series, position: Any) -> str:
-    """A row as its owner knows it: by its line if it came from a file, and else by its position."""
-    if column.index.name in ("line", "record"):
-        return f"{column.index.name} {column.index[position]}"
-    return f"position {position}"

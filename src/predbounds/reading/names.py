@@ -8,7 +8,7 @@ from .._words import fold, some
 # Patterns for the `words` of a name.
 PERSON = "patient|participant|subj(ect)?|person|user|customer|client|speaker|student|donor|author|writer|employee"
 SERIAL = "id|no|nr|nbr|num|number|code|name"
-KIND = "class|label|cat(egory)?|topic|type|lang(uage)?|country|region|state|city|zip|store|shop|brand|plan"
+KIND = "class|label|cat(egory)?|topic|type|lang(uage)?|country|region|state|city|zip|store|shop|brand|plan|product"
 
 
 def find_column(columns: Iterable[str], name: str) -> str:

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .._messages import note, option
-from .._words import counted, some
+from .._words import counted, some, where
 from . import cells
-from .cells import where
 
 _SPELLING = r"[+-]?(\d*|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)([{mark}]\d+)?(?<=\d)([eE][+-]?\d+)?"
 _SPELT_WITH = {mark: re.compile(_SPELLING.format(mark=mark, group=group)) for mark, group in (".,", ",.")}

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._words import where
 from ..bounds._draws import check_cluster_names
 from ..bounds.certificate import IID
 from ..bounds.losses import DRAWN_WHOLE, IID_CLUSTERS
 from ..datasets.labels import labelled
 from ..reading import cells
-from ..reading.cells import where
 from ..validity.repeats import refuse_pooled_folds
 
 MAX_GROUPS = 10_000

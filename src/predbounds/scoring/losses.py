@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .._checks import Floats
-from .._words import counted
+from .._words import counted, where
 from ..datasets.labels import loosely
 from ..reading import cells
-from ..reading.cells import where
 from ..validity.marks import refuse_upside_down
 from .mistakes import RIGHT, WRONG, YES_OR_NO
 

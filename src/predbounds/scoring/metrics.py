@@ -11,7 +11,7 @@ from .._checks import check_delta, check_option, check_tried
 from .._gaps import GAP_LABELS
 from .._messages import either, note
 from .._trust import refuse, with_trusted
-from .._words import some
+from .._words import some, where
 from ..bounds._tails import round_down
 from ..bounds.certificate import candidates_fixed
 from ..bounds.hinge import hinge_ends
@@ -180,7 +180,7 @@ def _positives(y_true: pd.Series, predictions: dict[str, Any], positive: Any) ->
 def _numbers(column: pd.Series) -> np.ndarray:
     values = np.asarray(pd.to_numeric(column, errors="coerce"))  # not as floats, in which large integers would tie
     if (bad := pd.isna(values) | column.isna().to_numpy()).any():  # a missing time becomes a number
-        cell, place = cells.text(column.iloc[bad.argmax()]), cells.where(column, bad.argmax())
+        cell, place = cells.text(column.iloc[bad.argmax()]), where(column, bad.argmax())
         held = "no score" if cell == cells.MISSING else f"{cell!r:.60}, which is no number,"
         raise ValueError(f"{column.name!r} has {held} at {place}. Score that row: to drop it could hide a hard one.")
     return values

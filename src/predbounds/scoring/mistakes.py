@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._messages import either, note
-from .._words import counted, some
+from .._words import counted, some, where
 from ..datasets.labels import (
     Labels,
     as_column,
@@ -19,7 +19,6 @@ from ..datasets.labels import (
     true_labels,
 )
 from ..reading import cells
-from ..reading.cells import where
 from ..validity.marks import refuse_gap_labels, refuse_upside_down
 
 RIGHT = (1, "true", "t", "yes", "y", "correct", "c", "right", "pass", "passed")

@@ -112,7 +112,7 @@ def _names_sources(name: str, column: pd.Series, labels: np.ndarray) -> bool:
     """A feature such as a shop's id repeats too. So the less its name says, the more its rows must show."""
     word = words(name)
     certain = _PERSON_ID.fullmatch(word)
-    kind = re.search(rf"\b({KIND}|product|item)\b", word)
+    kind = re.search(rf"\b({KIND}|item)\b", word)  # among scored rows, though, an item is an example
     named = not kind and (is_id_name(name) or re.fullmatch(f"({PERSON})( ?({SERIAL}))?", word))
     if column.dtype.kind == "f" and not certain and (column.iloc[:100] % 1 > 0).any():
         return False

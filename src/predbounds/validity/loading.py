@@ -3,14 +3,15 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._messages import note
 from .._trust import trusted
-from .._words import fold
-from ..bounds._draws import _cluster_index
+from .._words import fold, where
+from ..bounds._draws import number_clusters
 from ..datasets.dataset import Dataset
 from ..datasets.labels import labelled
 from ..datasets.loading import read_dataset
@@ -71,13 +72,13 @@ def read_and_screen(
 ) -> Dataset:
     """`load_dataset`. For a saved certificate it also takes the `seed` of its draw, and its schema as `typed_by`."""
     ignore = [ignore] if isinstance(ignore, str) else list(ignore)
-    data = read_dataset(source, ignore=ignore if cluster is None else [*ignore, cluster], **reading)
+    data, lines = read_dataset(source, ignore=ignore if cluster is None else [*ignore, cluster], **reading)
     keep = reading["typed_by"].names if "typed_by" in reading else list(data.X) if "columns" in trusted() else []
-    return screen(data, ignore=ignore, cluster=cluster, seed=seed, keep=keep)
+    return screen(data, lines, ignore, keep, cluster=cluster, seed=seed)
 
 
 def screen(
-    data: Dataset, *, ignore: Sequence[str] = (), cluster: str | None, seed: int | None = None, keep: Sequence[str] = ()
+    data: Dataset, lines: Any = None, ignore: Any = (), keep: Any = (), *, cluster: str | None, seed: int | None
 ) -> Dataset:
     """What `read_dataset` gave, mended or refused. X.attrs carries to each certificate what was drawn and trusted.
 
@@ -91,7 +92,8 @@ def screen(
         cluster = find_column(data.X, cluster)
         left_out.add(cluster)
         seed = data.default_seed() if seed is None else seed
-        kept = data.take(one_row_each(_cluster_index(data.X[cluster], len(data)), seed))
+        names = data.X[cluster] if lines is None else data.X[cluster].set_axis(lines)
+        kept = data.take(one_row_each(number_clusters(repr(cluster), names.tolist(), partial(where, names)), seed))
         attributes["cluster"] = {"column": cluster, "seed": seed, "rows": len(data)}
         note(f"Kept one random row for each {cluster!r}: {len(kept):,} rows stay, and {len(data) - len(kept):,} go.")
     labels, features = cells.distinct(kept.y)[0], set(map(fold, keep))

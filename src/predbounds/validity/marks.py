@@ -7,9 +7,8 @@ from .._gaps import GAP_LABELS
 from .._messages import either
 from .._scales import named_as
 from .._trust import refuse
-from .._words import counted
+from .._words import counted, where
 from ..datasets.labels import Labels
-from ..reading.cells import where
 
 
 def refuse_upside_down(name: object, read_as: str) -> None:

@@ -7,11 +7,10 @@ import pandas as pd
 
 from .._messages import either, suspect
 from .._trust import refuse
-from .._words import counted
+from .._words import counted, where
 from ..bounds._draws import refuse_lookalikes
 from ..datasets.labels import label
 from ..reading import cells
-from ..reading.cells import where
 from ..reading.names import KIND, PERSON, SERIAL, is_id_name, words
 
 # These match the `words` of a name.

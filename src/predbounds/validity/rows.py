@@ -10,9 +10,11 @@ import pandas as pd
 
 from .._trust import TRUSTED, refuse, trust
 from ..bounds.certificate import Certificate
+from ..datasets.labels import as_column, labelled
 from ..reading import cells
 from .copies import as_table, refuse_copies
 from .ids import may_name_things, refuse_numbering, refuse_repeated_ids
+from .marks import refuse_gap_labels
 
 ONE_ROW_EACH = "Each cluster was drawn as one unit, and the claim is about a random row of a new cluster."
 
@@ -30,7 +32,7 @@ def rows_already_checked(*, clustered: bool = False) -> Iterator[None]:
 
 
 def check_rows(X: Any, y: Any, clusters: pd.Series | None = None) -> None:
-    """Refuse copies, repeated ids and a column that numbers the rows. Within a cluster, rows may be alike."""
+    """Refuse gaps as labels, copies, repeated ids and row numbers. Within a cluster, rows may be alike."""
     if checked.get() == "clustered":
         refuse("independence", "This was fitted on whole clusters, so only the protocol's certificate holds.")
     if checked.get():
@@ -38,6 +40,7 @@ def check_rows(X: Any, y: Any, clusters: pd.Series | None = None) -> None:
     table, labels = as_table(X), cells.distinct(pd.Series(y))[0]
     first = slice(None) if clusters is None else ~clusters.duplicated().to_numpy()
     with trust(*provenance(X).get("trusted", ())):
+        refuse_gap_labels(truth := as_column(y, "y"), labelled(truth))
         for name, column in table.items():
             if not may_name_things(str(name), column):
                 continue

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator, Mapping
 from contextvars import Context
 from dataclasses import MISSING, dataclass, field, fields, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -202,6 +202,20 @@ class Certificate:
         sides = "two-sided" if self.two_sided else "one-sided"
         method = f"{self.method}; " if self.method else ""
         return f"{sides} {self.theorem} bound ({method}{', '.join(facts)})"
+
+
+class Theorem(NamedTuple):
+    """A theorem's name, what it assumes besides independent examples, and the kind of classifier that it bounds."""
+
+    name: str
+    assumptions: tuple[str, ...]
+    classifier: str = "deterministic"
+
+    def certify(self, upper: Any, m: int, delta: float, tried: int, **facts: Any) -> Certificate:
+        """Its Certificate for this bound. `facts` are any other fields."""
+        facts |= {"theorem": self.name, "classifier": self.classifier}
+        assumptions = (IID, *self.assumptions, *candidates_fixed(tried))
+        return Certificate(upper=upper, m=m, delta=delta, tried=tried, assumptions=assumptions, **facts)
 
 
 def bounds_a_loss(certificate: Certificate) -> bool:

@@ -15,11 +15,14 @@ from .._checks import (
     check_tried,
 )
 from ._tails import log_tail, round_up
-from .certificate import IID, TWO_CLASSES, Certificate, candidates_fixed
+from .certificate import TWO_CLASSES, Certificate, Theorem
 from .kl import kl_upper
 from .test_set import tail_certificate
 
 CLASS_FIXED = "The classifier belongs to a class that was fixed, with its features, before the sample."
+FINITE_CLASS = Theorem("finite-class", (CLASS_FIXED,))
+VC = Theorem("VC", (TWO_CLASSES, CLASS_FIXED))
+SHELL = Theorem("shell", (CLASS_FIXED, "The errors of every member were counted."))
 
 
 def finite_class_bound(
@@ -52,19 +55,7 @@ def finite_class_bound(
     0.0665
     """
     size = check_count("size", size, 1, math.inf)
-    bits = math.log2(size)
-    return tail_certificate(
-        errors,
-        m,
-        bits=bits,
-        delta=delta,
-        tried=tried,
-        two_sided=two_sided,
-        method=method,
-        theorem="finite-class",
-        assumption=CLASS_FIXED,
-        ingredients={"bits": bits, "size": size},
-    )
+    return tail_certificate(FINITE_CLASS, errors, m, delta, tried, two_sided, method, bits=math.log2(size), size=size)
 
 
 def pac_sample_size(size: int, epsilon: float, *, delta: float = 0.05, method: str = "realizable") -> int:
@@ -128,17 +119,7 @@ def vc_bound(
         upper = k / m + 2 * E * (1 + math.sqrt(1 + k / m / E))
     else:
         upper = (k + 1) / m + math.sqrt(E)
-    return Certificate(
-        upper=float(round_up(upper)),
-        delta=delta,
-        tried=tried,
-        m=m,
-        errors=k,
-        theorem="VC",
-        method=method,
-        ingredients={"dimension": d},
-        assumptions=(IID, TWO_CLASSES, CLASS_FIXED, *candidates_fixed(tried)),
-    )
+    return VC.certify(round_up(upper), m, delta, tried, errors=k, method=method, ingredients={"dimension": d})
 
 
 def shell_bound(errors: int, m: int, *, all_errors: ArrayLike, delta: float = 0.05, tried: int = 1) -> Certificate:
@@ -173,17 +154,7 @@ def shell_bound(errors: int, m: int, *, all_errors: ArrayLike, delta: float = 0.
     reach = 1 + m * math.sqrt((math.log(16 * m**2) + nats) / (2 * m - 1)) * (1 + 1e-12)
     j = np.arange(1, m + 1)  # shell j holds the true errors in ((j − 1)/m, j/m]
     near = np.searchsorted(everyone, j + reach, side="right") - np.searchsorted(everyone, j - reach)
-    offers = np.minimum(
-        round_up(j / m), kl_upper(k / m, (np.log(np.maximum(1, 2 * near)) + math.log(4 * m) + nats) / m)
-    )
-    return Certificate(
-        upper=offers[offers > (j - 1) / m].max(),  # the set can have gaps, so every shell is asked
-        delta=delta,
-        tried=tried,
-        m=m,
-        errors=k,
-        theorem="shell",
-        method="kl",
-        ingredients={"size": len(everyone)},
-        assumptions=(IID, CLASS_FIXED, "The errors of every member were counted.", *candidates_fixed(tried)),
-    )
+    budgets = (np.log(np.maximum(1, 2 * near)) + math.log(4 * m) + nats) / m
+    offers = np.minimum(round_up(j / m), kl_upper(k / m, budgets))
+    upper = offers[offers > (j - 1) / m].max()  # the set can have gaps, so every shell is asked
+    return SHELL.certify(upper, m, delta, tried, errors=k, method="kl", ingredients={"size": len(everyone)})

@@ -8,10 +8,11 @@ from scipy.special import expit
 
 from .._checks import check_count, check_delta, check_tried
 from ._tails import log_tail, round_up
-from .certificate import IID, Certificate, candidates_fixed
+from .certificate import Certificate, Theorem
 from .occam import PRIOR_FIXED, description_length
 
 FIRST_PART_ONLY = "The classifier was trained, pruned and chosen on the training part alone."
+COMBINED = Theorem("combined train and test", (PRIOR_FIXED, FIRST_PART_ONLY))
 _FARTHEST = 100.0  # log-odds that no sample can tell from 0 or 1
 
 
@@ -59,17 +60,9 @@ def train_test_bound(
 
     # The slack falls as t grows. Stepping past the root by more than the solver's tolerance keeps the bound safe.
     t = brentq(slack, -_FARTHEST, _FARTHEST, xtol=1e-13) + 1e-12 if slack(_FARTHEST) < 0 else math.inf
-    return Certificate(
-        upper=float(round_up(expit(t))),
-        delta=delta,
-        tried=tried,
-        m=m1 + m2,
-        errors=k1 + k2,
-        theorem="combined train and test",
-        method="fisher",
-        ingredients={"bits": bits, "train_errors": k1, "train_m": m1, "test_errors": k2, "test_m": m2},
-        assumptions=(IID, PRIOR_FIXED, FIRST_PART_ONLY, *candidates_fixed(tried)),
-    )
+    parts = {"bits": bits, "train_errors": k1, "train_m": m1, "test_errors": k2, "test_m": m2}
+    upper = round_up(expit(t))
+    return COMBINED.certify(upper, m1 + m2, delta, tried, errors=k1 + k2, method="fisher", ingredients=parts)
 
 
 def _log_fisher_cut(log_delta: float) -> float:

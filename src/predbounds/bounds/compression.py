@@ -4,10 +4,11 @@ import math
 from dataclasses import replace
 
 from .._checks import check_count, check_errors
-from .certificate import Certificate
+from .certificate import Certificate, Theorem
 from .test_set import tail_certificate
 
 REBUILT = "The classifier is what a learner that was fixed in advance makes of the compression set alone."
+COMPRESSION = Theorem("sample compression", (REBUILT,))
 
 
 def compression_bound(errors: int, m: int, *, size: int, delta: float = 0.05, tried: int = 1) -> Certificate:
@@ -39,14 +40,5 @@ def compression_bound(errors: int, m: int, *, size: int, delta: float = 0.05, tr
     log_factorial = math.lgamma(m + 1)
     log_subsets = log_factorial - math.lgamma(d + 1) - math.lgamma(m - d + 1) + 1e-14 * log_factorial  # rounded up
     bits = math.log2(m) + log_subsets / math.log(2)  # name d, then the rows
-    certificate = tail_certificate(
-        k,
-        m - d or m,
-        bits=bits,
-        delta=delta,
-        tried=tried,
-        theorem="sample compression",
-        assumption=REBUILT,
-        ingredients={"bits": bits, "size": d},
-    )
+    certificate = tail_certificate(COMPRESSION, k, m - d or m, delta, tried, False, "exact", bits=bits, size=d)
     return certificate if d < m else replace(certificate, upper=1.0)  # no row is left to test on

@@ -3,10 +3,11 @@
 import math
 
 from .._checks import check_number
-from .certificate import Certificate
+from .certificate import Certificate, Theorem
 from .test_set import tail_certificate
 
 PRIOR_FIXED = "The prior was fixed before the sample, and the features were not fitted on these examples."
+OCCAM = Theorem("Occam's razor", (PRIOR_FIXED,))
 
 
 def occam_bound(
@@ -44,19 +45,7 @@ def occam_bound(
     >>> print(f"{pb.occam_bound(19, 435, bits=16.43, delta=0.1).upper:.4f}")
     0.1080
     """
-    bits = description_length(bits, prior)
-    return tail_certificate(
-        errors,
-        m,
-        bits=bits,
-        delta=delta,
-        tried=tried,
-        two_sided=two_sided,
-        method=method,
-        theorem="Occam's razor",
-        assumption=PRIOR_FIXED,
-        ingredients={"bits": bits},
-    )
+    return tail_certificate(OCCAM, errors, m, delta, tried, two_sided, method, bits=description_length(bits, prior))
 
 
 def description_length(bits: float | None, prior: float | None) -> float:

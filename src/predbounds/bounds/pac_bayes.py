@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import Floats, check_count, check_delta, check_number, check_option, check_tried
-from .certificate import IID, STOCHASTIC, Certificate, candidates_fixed
+from .certificate import Certificate, Theorem
 from .kl import kl_upper, pinsker_radius, relaxed_side
 from .occam import PRIOR_FIXED
 
+PAC_BAYES = Theorem("PAC-Bayes", (PRIOR_FIXED,), "stochastic")
 METHODS = ("langford", "maurer", "hoeffding")
 
 
@@ -50,19 +51,10 @@ def pac_bayes_bound(
     rate, m, kl = check_number("error_rate", error_rate, 0, 1), check_count("m", m, 1), check_number("kl", kl)
     delta, tried = check_delta(delta), check_tried(tried)
     budget, pinsker = float(kl_budget(kl, m, delta=delta, tried=tried, method=method)), method == "hoeffding"
-    return Certificate(
-        upper=relaxed_side(rate, budget, pinsker=pinsker, upper=True),
-        lower=relaxed_side(rate, budget, pinsker=pinsker, upper=False) if two_sided else 0.0,
-        two_sided=two_sided,
-        delta=delta,
-        tried=tried,
-        m=m,
-        error_rate=rate,
-        theorem="PAC-Bayes",
-        method=method,
-        ingredients={"kl": kl},
-        classifier="stochastic",
-        assumptions=(IID, PRIOR_FIXED, *candidates_fixed(tried), STOCHASTIC),
+    upper = relaxed_side(rate, budget, pinsker=pinsker, upper=True)
+    lower = relaxed_side(rate, budget, pinsker=pinsker, upper=False) if two_sided else 0.0
+    return PAC_BAYES.certify(
+        upper, m, delta, tried, lower=lower, two_sided=two_sided, error_rate=rate, method=method, ingredients={"kl": kl}
     )
 
 

@@ -7,9 +7,10 @@ from scipy.special import expit, log_expit
 
 from .._checks import check_count, check_delta, check_tried
 from ._tails import log_mass_over_upper_tail, round_up
-from .certificate import IID, Certificate, candidates_fixed
+from .certificate import Certificate, Theorem
 
 RERUN = "Rerun on the rows that were picked or wrong, with any of the others, the learner gives the same result."
+PICK_TO_LEARN = Theorem("Pick-to-Learn", (RERUN,))
 _FARTHEST = 100.0  # log-odds that no sample can tell from 0 or 1
 
 
@@ -52,13 +53,4 @@ def pick_to_learn_bound(size: int, m: int, *, delta: float = 0.05, tried: int = 
         t = least
     else:
         t = brentq(slack, least, _FARTHEST, xtol=1e-13) + 1e-11
-    return Certificate(
-        upper=float(round_up(expit(t))),
-        delta=delta,
-        tried=tried,
-        m=m,
-        error_rate=k / m,
-        theorem="Pick-to-Learn",
-        ingredients={"size": k},
-        assumptions=(IID, RERUN, *candidates_fixed(tried)),
-    )
+    return PICK_TO_LEARN.certify(round_up(expit(t)), m, delta, tried, error_rate=k / m, ingredients={"size": k})

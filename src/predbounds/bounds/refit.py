@@ -1,11 +1,12 @@
 """A bound for the model refitted on all the rows. Where it errs, a tested model errs too or disagrees with it."""
 
 from .._checks import check_delta
-from .certificate import IID, Certificate, candidates_fixed
+from .certificate import Certificate, Theorem
 from .test_set import test_set_bound
 
 TESTED_UNSEEN = "The tested model, its features and its settings were fixed without the test rows."
 UNLABELLED_FRESH = "The unlabelled rows are further such draws, and neither model was shaped by them."
+REFIT = Theorem("refit", (TESTED_UNSEEN, UNLABELLED_FRESH))
 
 
 def refit_bound(
@@ -18,19 +19,7 @@ def refit_bound(
     delta = check_delta(delta)
     tested = test_set_bound(errors, m, delta=delta / 2, tried=tried)
     apart = test_set_bound(disagreements, unlabelled, delta=delta / 2, tried=tried)
-    return Certificate(
-        upper=min(1.0, tested.upper + apart.upper),
-        delta=delta,
-        tried=tried,
-        m=m,
-        errors=errors,
-        theorem="refit",
-        method="exact",
-        ingredients={
-            "disagreements": apart.errors,
-            "unlabelled": apart.m,
-            "holdout_upper": tested.upper,
-            "disagreement_upper": apart.upper,
-        },
-        assumptions=(IID, TESTED_UNSEEN, UNLABELLED_FRESH, *candidates_fixed(tried)),
-    )
+    counts = {"disagreements": apart.errors, "unlabelled": apart.m}
+    terms = {"holdout_upper": tested.upper, "disagreement_upper": apart.upper}
+    upper = min(1.0, tested.upper + apart.upper)
+    return REFIT.certify(upper, m, delta, tried, errors=errors, method="exact", ingredients=counts | terms)

@@ -5,10 +5,11 @@ from typing import Any
 
 from .._checks import check_delta, check_errors, check_option, check_tried
 from ._tails import invert_tail, round_up
-from .certificate import IID, Certificate, candidates_fixed
+from .certificate import Certificate, Theorem
 from .kl import relaxed_side
 
 UNSEEN = "The classifier, its features and its settings were fixed without these examples."
+TEST_SET = Theorem("test set", (UNSEEN,))
 
 
 def test_set_bound(
@@ -46,33 +47,21 @@ def test_set_bound(
     >>> print(f"{best_of_20.lower:.4f} to {best_of_20.upper:.4f}")
     0.0638 to 0.1468
     """
-    return tail_certificate(
-        errors, m, delta=delta, tried=tried, two_sided=two_sided, method=method, theorem="test set", assumption=UNSEEN
-    )
+    return tail_certificate(TEST_SET, errors, m, delta, tried, two_sided, method)
 
 
 test_set_bound.__test__ = False  # type: ignore[attr-defined]  # or pytest collects it from users' imports
 
 
 def tail_certificate(
-    errors: int,
-    m: int,
-    *,
-    delta: float,
-    tried: int,
-    theorem: str,
-    assumption: str,
-    bits: float = 0,
-    two_sided: bool = False,
-    method: str = "exact",
-    ingredients: dict[str, Any] | None = None,
+    theorem: Theorem, errors: int, m: int, delta: float, tried: int, two_sided: bool, method: str, **ingredients: Any
 ) -> Certificate:
-    """Theorem 3.3 at δ·2^-bits / tried. Each bound that shares δ out among classifiers is this, with its own bits."""
+    """Theorem 3.3 at δ·2^-bits / tried. Each bound that shares δ out among classifiers is this, with its own `bits`."""
     (k, m), delta, tried = check_errors(errors, m), check_delta(delta), check_tried(tried)
     check_option("method", method, ("exact", "kl", "hoeffding", "realizable"))
     if method == "realizable" and k > 0:
         raise ValueError(f"method='realizable' needs errors = 0, not {k}. Use method='exact'.")
-    halvings = bits + bool(two_sided)
+    halvings = ingredients.get("bits", 0) + bool(two_sided)
     nats = -math.log(delta) + math.log(tried) + halvings * math.log(2)  # ln(1/δ), for this side's share of δ
 
     def side(upper: bool) -> float:
@@ -82,16 +71,7 @@ def tail_certificate(
             return float(round_up(nats / m)) if upper else 0.0
         return relaxed_side(k / m, nats / m, pinsker=method == "hoeffding", upper=upper)  # Corollaries 3.7 and 3.8
 
-    return Certificate(
-        upper=side(upper=True),
-        lower=side(upper=False) if two_sided else 0.0,
-        two_sided=two_sided,
-        delta=delta,
-        tried=tried,
-        m=m,
-        errors=k,
-        theorem=theorem,
-        method=method,
-        ingredients=ingredients or {},
-        assumptions=(IID, assumption, *candidates_fixed(tried)),
+    upper, lower = side(upper=True), side(upper=False) if two_sided else 0.0
+    return theorem.certify(
+        upper, m, delta, tried, lower=lower, two_sided=two_sided, errors=k, method=method, ingredients=ingredients
     )

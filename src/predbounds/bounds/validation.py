@@ -7,7 +7,7 @@ import math
 
 from .._checks import check_count, check_delta, check_errors, check_number, check_option, check_tried
 from ._tails import round_up
-from .certificate import FEATURES_FIXED, IID, STOCHASTIC, TWO_CLASSES, Certificate, candidates_fixed
+from .certificate import FEATURES_FIXED, TWO_CLASSES, Certificate, Theorem
 from .kl import relaxed_side
 
 FOLDS = (
@@ -19,6 +19,9 @@ IN_ORDER = (
     "Each prediction is made by one of those rows' classifiers, picked at random, not by the last.",
 )
 METRIC_FIXED = "The number of neighbours and the metric were fixed in advance, and ties are broken at random."
+CROSS_VALIDATION = Theorem("cross-validation", FOLDS, "stochastic")
+PROGRESSIVE = Theorem("progressive validation", IN_ORDER, "stochastic")
+LEAVE_ONE_OUT = Theorem("leave-one-out", (TWO_CLASSES, METRIC_FIXED, FEATURES_FIXED))
 
 
 def cross_validation_bound(
@@ -47,17 +50,9 @@ def cross_validation_bound(
     """
     rate, m = check_number("error_rate", error_rate, 0, 1), check_count("m", m, 2)
     folds, delta, tried = check_count("folds", folds, 2, m), check_delta(delta), check_tried(tried)
-    return Certificate(
-        upper=relaxed_side(rate, (math.log(tried) - math.log(delta)) / (m // folds), pinsker=True, upper=True),
-        delta=delta,
-        tried=tried,
-        m=m,
-        error_rate=rate,
-        theorem="cross-validation",
-        method="hoeffding",
-        ingredients={"folds": folds},
-        classifier="stochastic",
-        assumptions=(IID, *FOLDS, *candidates_fixed(tried), STOCHASTIC),
+    upper = relaxed_side(rate, (math.log(tried) - math.log(delta)) / (m // folds), pinsker=True, upper=True)
+    return CROSS_VALIDATION.certify(
+        upper, m, delta, tried, error_rate=rate, method="hoeffding", ingredients={"folds": folds}
     )
 
 
@@ -87,17 +82,8 @@ def progressive_bound(
     (k, m), delta, tried = check_errors(errors, m), check_delta(delta), check_tried(tried)
     pinsker = check_option("method", method, ("hoeffding", "kl")) == "hoeffding"
     nats = math.log(tried) - math.log(delta) + (0 if pinsker else math.log(m + 1))
-    return Certificate(
-        upper=relaxed_side(k / m, nats / m, pinsker=pinsker, upper=True),
-        delta=delta,
-        tried=tried,
-        m=m,
-        errors=k,
-        theorem="progressive validation",
-        method=method,
-        classifier="stochastic",
-        assumptions=(IID, *IN_ORDER, *candidates_fixed(tried), STOCHASTIC),
-    )
+    upper = relaxed_side(k / m, nats / m, pinsker=pinsker, upper=True)
+    return PROGRESSIVE.certify(upper, m, delta, tried, errors=k, method=method)
 
 
 def nearest_neighbor_bound(
@@ -128,14 +114,5 @@ def nearest_neighbor_bound(
     (k, m), delta, tried = check_errors(errors, m), check_delta(delta), check_tried(tried)
     j = check_count("neighbors", neighbors, 1, m - 1)
     log_variance = math.log(6 * j + 1) + math.log(tried) - math.log(m) - math.log(delta)
-    return Certificate(
-        upper=float(round_up(k / m + math.exp(min(log_variance, 0) / 2))),
-        delta=delta,
-        tried=tried,
-        m=m,
-        errors=k,
-        theorem="leave-one-out",
-        method="chebyshev",
-        ingredients={"neighbors": j},
-        assumptions=(IID, TWO_CLASSES, METRIC_FIXED, FEATURES_FIXED, *candidates_fixed(tried)),
-    )
+    upper = round_up(k / m + math.exp(min(log_variance, 0) / 2))
+    return LEAVE_ONE_OUT.certify(upper, m, delta, tried, errors=k, method="chebyshev", ingredients={"neighbors": j})

@@ -3,7 +3,7 @@
 import argparse
 
 from . import options
-from .output import OK, print_json
+from .output import OK, show
 
 EXAMPLES = (
     "bound 7 250",
@@ -15,16 +15,10 @@ EXAMPLES = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("errors", type=options.count, metavar="ERRORS", help="how many it got wrong")
     parser.add_argument("m", type=options.count, metavar="M", help="how many examples it was tested on")
-    parser.add_argument(
-        "--bits",
-        type=float,
-        metavar="B",
-        help="ERRORS are training errors, of a classifier that takes B bits to write in a code fixed before the sample",
-    )
+    meaning = "ERRORS are training errors, of a classifier that takes B bits in a code fixed before the sample"
+    parser.add_argument("--bits", type=float, metavar="B", help=meaning)
     options.add_tried(parser, "this classifier is the best of N, all fixed before any was scored")
-    options.add_two_sided(parser)
-    options.add_delta(parser)
-    options.add_json(parser)
+    options.add_shared(parser, "--two-sided", "--delta", "--json")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -36,8 +30,5 @@ def run(args: argparse.Namespace) -> int:
         certificate = test_set_bound(args.errors, args.m, **settings)
     else:
         certificate = occam_bound(args.errors, args.m, bits=args.bits, **settings)
-    if args.json:
-        print_json(certificate.to_dict())
-    else:
-        print(certificate)
+    show(args.json, certificate.to_dict(), certificate)
     return OK

@@ -9,7 +9,7 @@ import predbounds as pb
 
 from .._messages import note
 from . import options
-from .output import OK, check_output, print_json, print_lines
+from .output import OK, check_output, show
 
 EXAMPLES = (
     "certify votes",
@@ -23,7 +23,7 @@ _TREES = ("tree", "id3")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a table of examples, a shipped data set such as votes, or - for standard input")
-    options.add_columns(parser, "the one called class, label or target, or else the last")
+    add("--target", metavar="COL", help="the column of classes (default: class, label or target, or else the last)")
     add(
         "--learner",
         choices=_LEARNERS,
@@ -41,8 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=options.count, metavar="N", help="draws the rows; fix it beforehand (default: the table's hash)")
     add("--save", metavar="FILE", help="write the tree and its bound as JSON, for `predbounds verify` (trees only)")
     options.add_tried(parser, "you will pick the best of N runs, all planned beforehand")
-    options.add_delta(parser)
-    options.add_json(parser)
+    options.add_shared(parser, "--ignore", "--cluster", "--trust", "--delta", "--json")
     options.add_reader(parser, decimal=True)
 
 
@@ -76,13 +75,11 @@ def run(args: argparse.Namespace) -> int:
     if args.save is not None:
         pb.save_certificate(learner, args.save, target=data.y.name)
         note(f"Saved the tree and its claim to {args.save}.")
-    if args.json:
-        tree = learner.tree_.to_dict() if args.learner in _TREES else None
-        model = {"learner": args.learner, "target": data.y.name, "seed": seed, "schema": learner.schema_.to_dict()}
-        model |= {"tree": tree, "deterministic": own.to_dict()}
-        print_json(learner.certificate_.to_dict() | {"holdout": holdout and holdout.to_dict(), "model": model})
-    else:
-        print_lines(*report.inputs(data, learner), "", *report.claims(args.learner, learner, holdout))
+    tree = learner.tree_.to_dict() if args.learner in _TREES else None
+    model = {"learner": args.learner, "target": data.y.name, "seed": seed, "schema": learner.schema_.to_dict()}
+    model |= {"tree": tree, "deterministic": own.to_dict()}
+    document = learner.certificate_.to_dict() | {"holdout": holdout and holdout.to_dict(), "model": model}
+    show(args.json, document, *report.inputs(data, learner), "", *report.claims(args.learner, learner, holdout))
     return OK
 
 

@@ -26,65 +26,30 @@ def fraction(word: str) -> float:
         raise argparse.ArgumentTypeError(f"{word!r} is not a number such as 0.05 or 5%") from None
 
 
-def add_json(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+LIST: dict[str, Any] = {"nargs": "+", "action": "extend"}  # one flag with several values, or the flag again
+_SHARED: dict[str, dict[str, Any]] = {
+    "--json": {"action": "store_true", "help": "print JSON instead of text"},
+    "--delta": {"type": fraction, "default": 0.05, "help": "the probability that the bound fails (default: 0.05)"},
+    "--two-sided": {"action": "store_true", "help": "bound the error from below too"},
+    "--trust": LIST | {"metavar": "SIGN", "choices": TRUSTED, "help": "overrule a refusal, on record: %(choices)s"},
+    "--ignore": LIST | {"metavar": "COL", "default": [], "help": "leave out these columns, such as ids"},
+    "--cluster": {"metavar": "COL", "help": "the source of several rows, such as a patient: one is kept"},
+}
 
 
-def add_delta(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--delta",
-        type=fraction,
-        default=0.05,
-        help="the probability that the bound fails (default: 0.05, or 95%% confidence)",
-    )
+def add_shared(parser: argparse.ArgumentParser, *flags: str) -> None:
+    for flag in flags:
+        parser.add_argument(flag, **_SHARED[flag])
 
 
 def add_tried(parser: argparse.ArgumentParser, meaning: str) -> None:
-    parser.add_argument(
-        "--tried",
-        type=count,
-        default=1,
-        metavar="N",
-        help=f"{meaning}; widens the bound to allow for that choice (default: 1)",
-    )
-
-
-def add_trust(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--trust",
-        metavar="SIGN",
-        nargs="+",
-        action="extend",
-        default=[],
-        choices=TRUSTED,
-        help=f"overrule a refusal, and list that among the certificate's assumptions: {', '.join(TRUSTED)}",
-    )
-
-
-def add_two_sided(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--two-sided", action="store_true", help="bound the error from below too")
-
-
-def add_columns(parser: argparse.ArgumentParser, default_target: str) -> None:
-    parser.add_argument("--target", metavar="COL", help=f"the column of classes (default: {default_target})")
-    parser.add_argument(
-        "--ignore",
-        metavar="COL",
-        nargs="+",
-        action="extend",
-        default=[],
-        help="leave out these columns, such as ids",
-    )
-    parser.add_argument("--cluster", metavar="COL", help="the source of several rows, such as a patient: one is kept")
-    add_trust(parser)
+    parser.add_argument("--tried", type=count, default=1, metavar="N", help=f"{meaning}; widens the bound (default: 1)")
 
 
 def add_reader(parser: argparse.ArgumentParser, *, decimal: bool) -> None:
     group = parser.add_argument_group("reading the file", "The layout is guessed. Use these if a guess is wrong.")
     group.add_argument("--sep", metavar="CHAR", help="the separator: one character, or the word tab or space")
-    group.add_argument(
-        "--header", action=argparse.BooleanOptionalAction, help="whether the first row holds the columns' names"
-    )
+    group.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
     group.add_argument("--skip-lines", type=count, default=0, metavar="N", help="skip the first N lines")
     if decimal:
         group.add_argument("--decimal", metavar="MARK", help="the decimal mark: a point or a comma")

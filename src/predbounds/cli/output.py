@@ -18,12 +18,9 @@ def tell(kind: str, message: object) -> None:
     print(f"{kind}: {printable(' '.join(str(message).splitlines()))}", file=sys.stderr)
 
 
-def print_json(document: dict[str, Any]) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
-
-
-def print_lines(*lines: object) -> None:
-    print("\n".join(map(printable, lines)))
+def show(as_json: bool, document: dict[str, Any], *lines: object) -> None:
+    """Print a result in one of its two forms."""
+    print(json.dumps(document, indent=2, allow_nan=False) if as_json else "\n".join(map(printable, lines)))
 
 
 def aligned(rows: Sequence[Sequence[object]], left: int) -> list[str]:

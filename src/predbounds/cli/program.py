@@ -110,5 +110,5 @@ def _run_with_notes(argv: Sequence[str] | None) -> int:
             score.refuse_second_file(args, unknown[0])
         if unknown:
             parser.error(f"unrecognized arguments: {' '.join(unknown)}")
-        with trust(*getattr(args, "trust", ())):
+        with trust(*getattr(args, "trust", None) or ()):
             return args.run(args)

@@ -14,21 +14,10 @@ PROFILES = ("quick", "paper", "full")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "notebooks",
-        nargs="*",
-        metavar="NOTEBOOK",
-        help="a shipped notebook's number or name, such as 4 or trees, or the path of your own "
-        "(default: all the shipped ones)",
-    )
+    add("notebooks", nargs="*", metavar="NOTEBOOK", help="such as 4 or trees, or your own file (default: all)")
     add("--out", default="output", metavar="DIR", help="the folder for figures and tables (default: output)")
-    add(
-        "--profile",
-        choices=PROFILES,
-        default="paper",
-        help="quick is a small trial run, paper (the default) makes the published figures, "
-        "and full repeats them with more seeds",
-    )
+    profiles = "quick is a trial, paper (the default) makes the published figures, and full uses more seeds"
+    add("--profile", choices=PROFILES, default="paper", help=profiles)
     add(
         "-p",
         nargs=2,
@@ -36,14 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         dest="parameters",
         metavar=("NAME", "VALUE"),
-        help="set a parameter, such as delta, in each notebook that has it; write a list with commas, "
-        "and repeat -p to set more",
+        help="set a parameter, such as delta, in each notebook that has it; lists take commas; repeat -p for more",
     )
-    add(
-        "--executed",
-        metavar="DIR",
-        help="the folder for copies of the notebooks with their outputs (default: notebooks, inside --out)",
-    )
+    add("--executed", metavar="DIR", help="the folder for the notebooks with outputs (default: notebooks, in --out)")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     columns = partial(column, action="append")
     add("file", metavar="FILE", help="a table with one row for each example, or - for standard input")
     column("--truth", help="the column of true labels")
-    column("--predicted", nargs="+", action="extend", help="the column of predictions; name several to compare models")
+    column("--predicted", **options.LIST, help="the column of predictions; name several to compare models")
     columns("--correct", help="instead of those: marks of right or wrong, such as 1/0; repeat it to compare models")
     columns("--loss", help="instead of those: losses from 0 (best) to 1 (worst); repeat it to compare models")
     columns("--credit", help="as --loss, for partial credit from 0 (worst) to 1 (best)")
@@ -37,21 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--positive", metavar="LABEL", help="bound recall, specificity, precision, f1 and auc, for this class")
     columns("--scores", help="for auc: a column of numbers that are higher for the positive class")
-    add("--metric", metavar="NAME", nargs="+", action="extend", help="only these measures, for narrower intervals")
+    add("--metric", metavar="NAME", **options.LIST, help="only these measures, for narrower intervals")
     column("--id", help="the column that names each example: repeats are refused, unless in one cluster")
     columns("--by", default=[], help="a bound for each value of this column, all at once; repeat it to cross columns")
     options.add_tried(parser, "each model is the best of N, all fixed before any was scored")
-    options.add_two_sided(parser)
-    add(
-        "--fail-above",
-        type=options.fraction,
-        metavar="X",
-        help="exit with code 1 if any upper bound exceeds X, as 0.1 or 10%%; X is a loss, with --credit too",
-    )
+    add("--fail-above", type=options.fraction, metavar="X", help="exit with 1 if a bound on error or loss exceeds X")
     add("--plot", metavar="FILE", help="draw the bounds in FILE, which ends in .png, .pdf or .svg")
-    options.add_delta(parser)
-    options.add_trust(parser)
-    options.add_json(parser)
+    options.add_shared(parser, "--two-sided", "--delta", "--trust", "--json")
     options.add_reader(parser, decimal=False)
 
 
@@ -104,9 +96,7 @@ def _check(args: argparse.Namespace) -> None:
     if args.method in ("kl", "hinge") and not (args.loss or args.credit or args.cluster is not None):
         raise ValueError("--method is for --loss, --credit and --cluster. Marks get the exact bound, or betting.")
     if args.fail_above is not None and not 0 <= args.fail_above <= 1:
-        raise ValueError(
-            f"--fail-above ({args.fail_above:g}) must be an error rate or a loss between 0 and 1, or such as 5%."
-        )
+        raise ValueError(f"--fail-above ({args.fail_above:g}) must be between 0 and 1, or such as 5%.")
     if args.plot is not None:
         if os.path.splitext(args.plot)[1].lower() not in _PLOT_FORMATS:
             raise ValueError(f"--plot ({args.plot}) must end in one of {', '.join(_PLOT_FORMATS)}.")

@@ -9,32 +9,27 @@ from .._files import whole_file
 from .._words import confidence, percent
 from ..bounds.certificate import Certificate, bounds_a_loss, printed_ends, quantity
 from ..scoring import Comparison
-from .output import aligned, print_json, print_lines, tell
+from .output import aligned, show, tell
 
-_NO_PAIRED_TESTS = (
-    "There are no paired tests: McNemar's test is not valid for clusters, graded losses or repeated looks."
-)
+_NO_PAIRED_TESTS = "There are no paired tests: McNemar's is not valid for clusters, graded losses or repeated looks."
 
 
 def report(args: argparse.Namespace, results: dict[Any, Comparison]) -> None:
     named = [(group, model, c) for group, result in results.items() for model, c in result.certificates.items()]
     untested = len(named) > len(results) and not any(result.pairs for result in results.values())
     if args.plot:
-        _plot(args, named)
+        from ..plots.comparison import intervals
 
+        several = len(named) > len(results)
+        bounds = {model if group is None else f"{group}: {model}" if several else group: c for group, model, c in named}
+        _save(intervals(bounds), args.plot)
     if len(named) == 1 and not args.by:
-        certificate = named[0][2]
-        if args.json:
-            print_json(certificate.to_dict())
-        else:
-            print(certificate)
-    elif args.json:
-        if untested:
-            tell("note", _NO_PAIRED_TESTS)
-        print_json(_document(args.delta, results))
-    else:
-        tests = ["", _NO_PAIRED_TESTS] if untested else _comparisons(args.delta, results)
-        print_lines(*_bounds_table(args, named), *tests, *_differences(args.delta, results))
+        return show(args.json, named[0][2].to_dict(), named[0][2])
+    if untested and args.json:
+        tell("note", _NO_PAIRED_TESTS)
+    tests = ["", _NO_PAIRED_TESTS] if untested else _comparisons(args.delta, results)
+    lines = *_bounds_table(args, named), *tests, *_differences(args.delta, results)
+    show(args.json, _document(args.delta, results), *lines)
 
 
 def report_measures(args: argparse.Namespace, table: pd.DataFrame) -> None:
@@ -44,20 +39,18 @@ def report_measures(args: argparse.Namespace, table: pd.DataFrame) -> None:
         from ..plots.comparison import measure_intervals
 
         _save(measure_intervals(table, ranges), args.plot)
-    if args.json:
-        print_json({**about, "positive": args.positive, "metrics": found})
-        return
-    rows: list[list[object]] = [["/".join(args.by), "column", "measure", "draws", "observed", "true value"]]
+    rows = []
     for row, ends in zip(found, ranges, strict=True):
         seen = f"{row['value']:.2%}" if row["m"] else "none"
         rows.append([row["group"], row["column"], row["metric"], f"{row['m']:,}", seen, ends])
-    print_lines(
-        *(aligned(rows, left=3) if args.by else aligned([row[1:] for row in rows], left=2)),
-        "",
+    claim = (
         f"With {confidence(about['delta'])} and {args.positive!r} as the positive class, all these intervals hold at "
-        f"once, with delta shared among {about['tried']:,}. They assume:",
-        *(f"- {assumption}" for assumption in about["assumptions"]),
+        f"once, with delta shared among {about['tried']:,}."
     )
+    lines = _table(
+        args.by, ["column", "measure"], ["draws", "observed", "true value"], rows, claim, about["assumptions"]
+    )
+    show(args.json, {**about, "positive": args.positive, "metrics": found}, *lines)
 
 
 def _document(delta: float, results: dict[Any, Comparison]) -> dict[str, Any]:
@@ -78,17 +71,11 @@ def _document(delta: float, results: dict[Any, Comparison]) -> dict[str, Any]:
 
 
 def _bounds_table(args: argparse.Namespace, named: list[tuple[Any, str, Certificate]]) -> list[str]:
-    first = named[0][2]
+    first, rows = named[0][2], []
+    headings, bound = ["examples", "errors", "test error", "true error", "accuracy"], "test set bound"
     if bounds_a_loss(first):
         counts = ["examples"] if args.cluster is None else ["rows", "clusters"]
-        headings = [*counts, "mean loss", "expected loss", "expected credit"]
-        bound = f"{first.method} bound on the {quantity(first)}"
-    else:
-        headings, bound = (
-            ["examples", "errors", "test error", "true error", "accuracy"],
-            f"{first.method} test set bound",
-        )
-    rows: list[list[object]] = [["/".join(args.by), "column", *headings]]
+        headings, bound = [*counts, "mean loss", "expected loss", "expected credit"], f"bound on the {quantity(first)}"
     for group, model, c in named:
         if bounds_a_loss(c):
             seen = [f"{n:,}" for n in (c.ingredients.get("rows"), c.m) if n] + [f"{c.error_rate:.4f}"]
@@ -97,14 +84,17 @@ def _bounds_table(args: argparse.Namespace, named: list[tuple[Any, str, Certific
         low, high, least, most = printed_ends(c)
         claims = [f"{low} to {high}", f"{least} to {most}"] if c.two_sided else [f"at most {high}", f"at least {least}"]
         rows.append([group, model, *seen, *claims])
-    return [
-        *(aligned(rows, left=2) if args.by else aligned([row[1:] for row in rows], left=1)),
-        "",
-        f"With {confidence(first.delta)}, all these bounds hold at once, by the "
-        f"{'two' if first.two_sided else 'one'}-sided {bound} with delta shared among "
-        f"{first.tried:,}. They assume:",
-        *(f"- {assumption}" for assumption in first.assumptions),
-    ]
+    claim = (
+        f"With {confidence(first.delta)}, all these bounds hold at once, by the {'two' if first.two_sided else 'one'}"
+        f"-sided {first.method} {bound} with delta shared among {first.tried:,}."
+    )
+    return _table(args.by, ["column"], headings, rows, claim, first.assumptions)
+
+
+def _table(by: list[str], texts: list[str], numbers: list[str], rows: list[Any], claim: str, assumed: Any) -> list[str]:
+    """Rows under these headings, then what they claim and assume. Each row starts with its group, shown if `by`."""
+    cells = [row if by else row[1:] for row in (["/".join(by), *texts, *numbers], *rows)]
+    return [*aligned(cells, len(texts) + bool(by)), "", f"{claim} They assume:", *(f"- {each}" for each in assumed)]
 
 
 def _item(group: Any) -> str:
@@ -128,16 +118,6 @@ def _differences(delta: float, results: dict[Any, Comparison]) -> list[str]:
     ]
     heading = f"Differences in error or loss. The chance that any is wrong is at most {delta:g}, apart from all else:"
     return ["", heading, *gaps] if gaps else []
-
-
-def _plot(args: argparse.Namespace, named: list[tuple[Any, str, Certificate]]) -> None:
-    from ..plots.comparison import intervals
-
-    several = len({model for _, model, _ in named}) > 1
-    figure = intervals(
-        {model if group is None else f"{group}: {model}" if several else group: c for group, model, c in named}
-    )
-    _save(figure, args.plot)
 
 
 def _save(figure: Any, path: str) -> None:

@@ -8,7 +8,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from . import options
-from .output import FAILED, OK, print_json, print_lines
+from .output import FAILED, OK, show
 
 if TYPE_CHECKING:
     from ..trees.verification import Verdict
@@ -19,8 +19,8 @@ EXAMPLES = ("verify claim.json table.csv --ignore id",)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="what `predbounds certify --save` wrote")
     parser.add_argument("data", metavar="DATA", help="the table or shipped data set that it was certified on")
-    options.add_columns(parser, "the one that FILE names")
-    options.add_json(parser)
+    parser.add_argument("--target", metavar="COL", help="the column of classes (default: the one that FILE names)")
+    options.add_shared(parser, "--ignore", "--cluster", "--trust", "--json")
     options.add_reader(parser, decimal=True)
 
 
@@ -31,22 +31,17 @@ def run(args: argparse.Namespace) -> int:
     try:
         verdict = check_claim(args.file, args.data, **options.dataset_options(args))
     except RejectedClaim as rejection:
-        if args.json:
-            print_json({"verified": False, "reason": str(rejection)})
-        else:
-            print_lines(f"Rejected. {rejection}")
+        show(args.json, {"verified": False, "reason": str(rejection)}, f"Rejected. {rejection}")
         return FAILED
 
     trusted = _taken_on_trust(verdict, args.ignore)
-    if args.json:
-        signs = [{"sign": sign, "evidence": evidence} for sign, evidence in verdict.signs]
-        print_json(verdict.certificate.to_dict() | {"verified": True, "signs": signs, "trusted": trusted})
-        return OK
+    signs = [{"sign": sign, "evidence": evidence} for sign, evidence in verdict.signs]
+    document = verdict.certificate.to_dict() | {"verified": True, "signs": signs, "trusted": trusted}
     opening = [f"Verified. {verdict.certificate}"]
     if verdict.signs:
         opening = ["Verified as arithmetic, but the data shows a sign that the bound is false. Certify it again."]
         opening += [*(f"- {sign}: {evidence}" for sign, evidence in verdict.signs), "", str(verdict.certificate)]
-    print_lines(*opening, "", "Taken on trust:", *(f"- {fact}" for fact in trusted))
+    show(args.json, document, *opening, "", "Taken on trust:", *(f"- {fact}" for fact in trusted))
     return OK
 
 

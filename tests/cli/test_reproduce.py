@@ -1,6 +1,8 @@
 import errno
+import hashlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -8,8 +10,10 @@ import time
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 
+from predbounds._files import shipped_folder
 from predbounds.cli import main
 from predbounds.experiments.notebooks import resolve, select
 from predbounds.experiments.reproduction import _publish
@@ -17,13 +21,18 @@ from predbounds.experiments.reproduction import _publish
 WRITE = "from pathlib import Path\nPath(output_dir, f'{name}.csv').write_text(repr(delta))"
 
 
+def write_notebook(path, *sources):
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    cells[0].metadata.tags = ["parameters"]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+    return str(path)
+
+
 @pytest.fixture
 def notebook(tmp_path):
     parameters = "delta = 0.1\nname = 'a'\nfail = False\noutput_dir = 'output'"
-    cells = [nbformat.v4.new_code_cell(source) for source in (parameters, WRITE, "assert not fail, 'on purpose'")]
-    cells[0].metadata.tags = ["parameters"]
-    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "mine.ipynb")
-    return str(tmp_path / "mine.ipynb")
+    return write_notebook(tmp_path / "mine.ipynb", parameters, WRITE, "assert not fail, 'on purpose'")
 
 
 def reproduce(*arguments, cwd=None):
@@ -38,7 +47,7 @@ def test_a_run_is_recorded_and_a_failed_one_leaves_nothing_fresh(notebook, tmp_p
     record = json.loads((out / "mine.record.json").read_text())
     assert (record["parameters"]["delta"], record["files"]) == (0.001, ["a.csv"])
     assert {"numpy", "predbounds"} <= set(record["versions"])
-    assert len(record["data_sha256"]["votes"]) == 64
+    assert record["data_sha256"] == {} and record["warnings"] == []
 
     failed = reproduce(*command, "-p", "fail", "true")
     assert failed.returncode == 1 and "on purpose" in failed.stderr
@@ -48,6 +57,49 @@ def test_a_run_is_recorded_and_a_failed_one_leaves_nothing_fresh(notebook, tmp_p
     assert reproduce(*command, "-p", "name", "b").returncode == 0
     assert [(path.name, path.stat().st_mode & 0o777) for path in out.glob("notebooks/*")] == [("mine.ipynb", 0o600)]
     assert [path.name for path in out.glob("*.csv")] == ["b.csv"]
+
+
+OWN_PARAMETERS = "kept = (1, 2)\nchanged = (1, 2)\nx: float = 1\ndatasets = ['car']\nunread = ''\noutput_dir = 'output'"
+OWN_STUDY = """
+import pathlib, warnings
+import helpers, joblib, pandas, predbounds as pb
+assert (kept, changed, x, helpers.ANSWER) == ((1, 2), (3, 4), 0.5, 42)
+pb.load_dataset(datasets[0]), pb.load_published("later_svm"), pandas.read_csv("by pandas.csv")
+joblib.Parallel(2)([joblib.delayed(pb.load_dataset)("votes")])
+pathlib.Path("product.txt").write_text("mine"), pathlib.Path("product.txt").read_text()
+warnings.warn("Odd rows.", pb.ValidityWarning), warnings.warn("Harmless.")
+"""
+
+
+def test_a_users_notebook_runs_as_written_and_its_record_lists_exactly_what_it_read(tmp_path):
+    (home := tmp_path / "{mine}").mkdir()
+    (home / "helpers.py").write_text("ANSWER = 42")
+    for name in ("wine.csv", "by pandas.csv", "unread.csv"):
+        (tmp_path / name).write_text(f"{name},class\n1.5,a\n0.5,b\n")
+    given = "-p changed 3,4 -p x 0.5 -p datasets wine.csv -p unread unread.csv --out run{a}"
+    done = reproduce(write_notebook(home / "n.ipynb", OWN_PARAMETERS, OWN_STUDY), *given.split(), cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    record = json.loads((tmp_path / "run{a}/n.record.json").read_text())
+    read = {name: tmp_path / name for name in ("wine.csv", "by pandas.csv")}
+    read |= {Path(name).name: shipped_folder("data") / f"{name}.csv" for name in ("votes", "published/later_svm")}
+    assert record["data_sha256"] == {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in read.items()}
+    assert record["warnings"] == ["Odd rows."] and "n: Odd rows." in done.stderr
+    assert "kept" not in nbformat.read(tmp_path / "run{a}/notebooks/n.ipynb", 4).cells[1].source
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It runs a shell's loop.")
+def test_the_manuals_sweep_runs_as_printed(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/reproducing.md").read_text(encoding="utf-8").partition("## A sweep")[2]
+    parameters, study, loops, gather = re.findall(r"```\w+\n(.*?)```", page, re.S)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    write_notebook(Path("study.ipynb"), parameters, study)
+    done = subprocess.run(["sh", "-ec", loops], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    exec(gather, {})
+    table = pd.read_csv("output/sweep.csv")
+    assert table.groupby("test_size")["m"].mean().to_dict() == {0.1: 43, 0.2: 87, 0.5: 217}  # of 435 rows
+    assert table["versions"].str.contains("scikit-learn").all() and Path("output/sweep.pdf").exists()
 
 
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "No space"), KeyboardInterrupt()], ids=["full disk", "Ctrl-C"])

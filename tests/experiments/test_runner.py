@@ -1,11 +1,17 @@
+import hashlib
 import warnings
 from dataclasses import replace
 from functools import partial
 
 import joblib
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import predbounds as pb
 from predbounds._jobs import as_finished, each_job
@@ -69,8 +75,41 @@ def test_a_dask_cluster_gives_the_same_table():
     pd.testing.assert_frame_equal(table, small_run(), check_exact=True)
 
 
+def test_the_table_holds_settings_versions_and_checksums(tmp_path):
+    (path := tmp_path / "mine.csv").write_text(
+        pb.load_dataset("pima").X.assign(label=[0, 1, 1] * 256).to_csv(index=False)
+    )
+    procedures = {
+        "holdout": pb.holdout_procedure(
+            make_pipeline(FunctionTransformer(lambda X: X), DummyClassifier()), test_size=0.3
+        ),
+        "own": partial(lambda data, seed, k: (None, pb.test_set_bound(k, 9)), k=2),
+    }
+    made = {f"made {i}": pb.synthetic_dataset(50, random_state=seed) for i, seed in enumerate((0, 0, 1))}
+    table = pb.run({"file": path, "loaded": pb.load_dataset(path), **made}, procedures, seeds=1, progress=False)
+    first = table.iloc[0]
+    assert (first["test_size"], first["param_dummyclassifier__strategy"], table["k"][1]) == (0.3, "prior", 2)
+    assert f"pandas {pd.__version__}" in first["versions"] and " at 0x" not in table.to_csv()
+    file, loaded, one, same, other = table["data_sha256"][::2]
+    lists = pb.Dataset(pd.DataFrame({"tokens": [["a"], ["b", "c"]]}), [0, 1])
+    assert len(pb.run(lists, {"own": procedures["own"]}, seeds=1, progress=False)["data_sha256"][0]) == 64
+    assert file == loaded == hashlib.sha256(path.read_bytes()).hexdigest() and one == same != other
+
+
+def test_sparse_matrices_and_raw_text_give_what_holdout_gives():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=120)
+    texts = [f"{('dull', 'fine')[label ^ (rng.random() < 0.2)]} film number{i}" for i, label in enumerate(y)]
+    counts, reader = CountVectorizer().fit_transform(texts), make_pipeline(CountVectorizer(), MultinomialNB())
+    for X, estimator in ((texts, reader), (pd.Series(texts, range(9, 129)), reader), (counts.tocoo(), MultinomialNB())):
+        data = pb.Dataset(X, y)
+        table = pb.run(data, {"p": pb.holdout_procedure(estimator)}, seeds=[3], progress=False)
+        assert table["upper"][0] == pb.holdout(estimator, X, y, random_state=3).certificate.upper < 0.6
+        assert "7 rows" in repr(data.sample(7)) and data.relabel(lambda c: c or None).X.shape[0] == y.sum()
+
+
 def test_a_failing_job_is_named_and_the_rest_are_kept():
-    with pytest.raises(pb.RunFailed, match=r"'svm' on 'lung', seed 7: .*3 classes") as caught:
+    with pytest.raises(pb.RunFailed, match=r"'svm' on 'lung', seed 7: .*3 classes.*PickToLearnClassifier") as caught:
         pb.run(["lung", "shuttle"], PROCEDURES, seeds=[7], progress=False)
     assert (len(caught.value.results), len(caught.value.failures)) == (5, 1)
 

@@ -22,7 +22,7 @@ def test_a_users_dollar_signs_are_not_mathematics():
 
 def test_a_stochastic_bound_and_mixed_deltas_are_declared():
     figure = intervals({"svm": pb.pac_bayes_bound(0.1, 99, kl=1), "b": pb.test_set_bound(1, 9, delta=0.1)})
-    assert figure.axes[0].get_yticklabels()[0].get_text() == "svm (stochastic)"
+    assert figure.axes[0].get_yticklabels()[0].get_text() == "svm (stochastic, δ = 0.05)"
     assert "its own delta" in figure.get_suptitle()
 
 

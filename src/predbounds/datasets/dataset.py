@@ -20,10 +20,12 @@ class Dataset:
 
     Parameters
     ----------
-    X, y : the features and the classes, which are kept as a DataFrame and a Series.
+    X, y : the features and the classes, which are kept as a DataFrame and a Series. A sparse matrix stays one, and
+        a list of texts becomes a Series, for an estimator that takes them.
     schema : a Schema, such as a shipped set's or an ARFF file's header, or None.
     credit : where the rows came from.
     name : what `run` calls it.
+    sha256 : the checksum of the file that the rows came from, if any.
 
     Examples
     --------
@@ -32,29 +34,31 @@ class Dataset:
     <Dataset flowers: 3 rows, 1 columns, 2 classes>
     """
 
-    X: pd.DataFrame
+    X: Any
     y: pd.Series
     schema: Schema | None = None
     credit: str = ""
     name: str = "data"
+    sha256: str = ""
 
     def __post_init__(self) -> None:
-        X, y = as_frame(self.X), pd.Series(self.y)
-        if len(X) != len(y):
-            raise ValueError(f"X has {len(X)} rows, but y has {len(y)} labels. Give one label for each row.")
-        object.__setattr__(self, "X", X.reset_index(drop=True))
+        X, y = _features(self.X), pd.Series(self.y)
+        if X.shape[0] != len(y):
+            raise ValueError(f"X has {X.shape[0]} rows, but y has {len(y)} labels. Give one label for each row.")
+        object.__setattr__(self, "X", X)
         object.__setattr__(self, "y", y.reset_index(drop=True))
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __repr__(self) -> str:
-        return f"<Dataset {self.name}: {len(self)} rows, {self.X.shape[1]} columns, {self.y.nunique()} classes>"
+        columns = f"{self.X.shape[1]} columns" if self.X.ndim == 2 else "text"
+        return f"<Dataset {self.name}: {len(self)} rows, {columns}, {self.y.nunique()} classes>"
 
     def take(self, rows: Any) -> Self:
         """The rows at these positions, or under this mask."""
         rows = np.asarray(rows)
-        return replace(self, X=self.X.iloc[rows], y=self.y.iloc[rows])
+        return replace(self, X=getattr(self.X, "iloc", self.X)[rows], y=self.y.iloc[rows])
 
     def sample(self, m: int, random_state: Any = None) -> Self:
         """m rows drawn at random, without replacement and without stratifying."""
@@ -77,7 +81,7 @@ class Dataset:
         >>> pb.Dataset(X, ["ill", "well"] * 6).likely_ids()
         ['ticket', 'ward_id']
         """
-        return [name for name, column in self.X.items() if is_id_name(str(name)) or _tells_rows_apart(column)]
+        return [name for name, column in as_frame(self.X).items() if is_id_name(str(name)) or _tells_rows_apart(column)]
 
     def relabel(self, new_class: Callable[[Any], Any]) -> Self:
         """Map each class to a new one. Rows whose class maps to None are left out."""
@@ -86,7 +90,14 @@ class Dataset:
         y = pd.Series([new[i] for i in cells.positions(self.y, old)[0]], name=self.y.name, dtype=object)
         schema = self.schema and replace(self.schema, classes=[c for c in dict.fromkeys(new) if c is not None])
         kept = y.notna()
-        return replace(self, X=self.X[kept], y=y[kept].infer_objects(), schema=schema)
+        return replace(self, X=self.X[kept.to_numpy()], y=y[kept].infer_objects(), schema=schema)
+
+
+def _features(X: Any) -> Any:
+    if hasattr(X, "tocsr"):
+        return X.tocsr()
+    is_text = isinstance(X, list | tuple | np.ndarray | pd.Series) and any(isinstance(row, str) for row in X)
+    return pd.Series(list(X), dtype=object) if is_text else as_frame(X).reset_index(drop=True)
 
 
 def _tells_rows_apart(column: pd.Series) -> bool:

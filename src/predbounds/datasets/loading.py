@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from .._messages import note, option
+from .._record import checksum
 from .._words import fold, some
 from ..reading import cells
 from ..reading.names import find_column
@@ -54,7 +55,7 @@ def read_dataset(
         X[name] = as_text(file.table[name]).to_numpy()
     name = "stdin" if source == "-" else path.name.partition(".")[0] or path.name
     schema = _declared_schema(file.declared, features, target) if file.declared else None
-    return Dataset(X, y, schema, name=name), file.table.index
+    return Dataset(X, y, schema, name=name, sha256=checksum(path.expanduser())), file.table.index
 
 
 def _listed_words(schema: Schema, names: list[str]) -> dict[str, list[str]]:
@@ -131,4 +132,4 @@ def _shipped(name: str, target: str | None, ignore: list[str]) -> Dataset:
         raise ValueError(f"{target!r} is continuous, and these bounds are for classes. Name another target.")
     ordered = [column for column in data.schema.ordered if column in features]
     schema = Schema({column: listed[column] for column in features}, listed[target], ordered)
-    return Dataset(table.drop(columns=target), table[target], schema, data.credit, name)
+    return Dataset(table.drop(columns=target), table[target], schema, data.credit, name, data.sha256)

@@ -194,7 +194,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     """X as a DataFrame with distinct text names. Unnamed columns are x0, x1, and so on."""
     if not isinstance(X, pd.DataFrame):
         if hasattr(X, "toarray"):
-            raise ValueError("X is a sparse matrix, and a table must be dense. Pass X.toarray().")
+            raise ValueError("X is a sparse matrix, and a table must be dense. Pass X.toarray(), or use holdout.")
         names = getattr(X, "columns", None)  # another library's frame
         array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
         if array.ndim != 2:

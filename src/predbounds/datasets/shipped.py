@@ -1,7 +1,5 @@
 """The data sets and published tables that come with the library."""
 
-import hashlib
-import io
 import json
 from functools import cache
 from typing import Any
@@ -10,6 +8,7 @@ import pandas as pd
 
 from .._checks import check_option
 from .._files import shipped_folder
+from .._record import checksum
 from .dataset import Dataset
 from .schema import NUMERIC, Schema
 
@@ -53,13 +52,13 @@ def load_shipped(name: str) -> Dataset:
     """One shipped data set, after verifying its checksum. The manifest, not a guess, gives the types."""
     entry = manifest()[name]
     path = shipped_folder("data") / f"{name}.csv"
-    content = path.read_bytes()
-    if hashlib.sha256(content).hexdigest() != entry["sha256"]:
+    if checksum(path) != entry["sha256"]:
         raise ValueError(f"{path} does not match its checksum. Restore it from git, or reinstall predbounds.")
     types = {column: float if values == NUMERIC else str for column, values in entry["columns"].items()}
-    table = pd.read_csv(io.BytesIO(content), dtype=types | {"class": str}, keep_default_na=False)
+    table = pd.read_csv(path, dtype=types | {"class": str}, keep_default_na=False)
     schema = Schema(entry["columns"], entry["classes"], entry["ordered"])
-    return Dataset(table.drop(columns="class"), table["class"], schema, f"{entry['title']}: {entry['credit']}", name)
+    credit = f"{entry['title']}: {entry['credit']}"
+    return Dataset(table.drop(columns="class"), table["class"], schema, credit, name, entry["sha256"])
 
 
 def load_published(name: str) -> pd.DataFrame:
@@ -80,5 +79,6 @@ def load_published(name: str) -> pd.DataFrame:
     0.014
     """
     tables = {path.stem: path for path in sorted((shipped_folder("data") / "published").glob("*.csv"))}
-    table = pd.read_csv(tables[check_option("name", name, tables)])
+    checksum(tables[check_option("name", name, tables)])  # for the record
+    table = pd.read_csv(tables[name])
     return table.set_index("dataset") if "dataset" in table else table

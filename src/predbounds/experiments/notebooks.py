@@ -53,14 +53,22 @@ def _read(path: Path) -> Notebook:
         raise ValueError(f"{path} is not a notebook. Save it from JupyterLab.") from None
     try:  # papermill.inspect_notebook would cut "#f00" at the #, and skip any line with a second =
         statements: list[Any] = [s for cell in tagged for s in ast.parse("".join(cell["source"])).body]
-        defaults = {s.targets[0].id: ast.literal_eval(s.value) for s in statements}
-    except (SyntaxError, ValueError, AttributeError):
+        defaults = dict(map(_declared, statements))
+    except (SyntaxError, ValueError, AttributeError, TypeError):
         raise ValueError(f"The parameters cell of {path} must hold only lines of the form name = literal.") from None
     return Notebook(path, defaults, settings.get("profiles", {}), settings.get("needs", []))
 
 
+def _declared(statement: Any) -> tuple[str, Any]:
+    value = ast.literal_eval(statement.value)
+    if not isinstance(statement, ast.AnnAssign):
+        return statement.targets[0].id, value
+    is_float = ast.unparse(statement.annotation) == "float" and isinstance(value, int)
+    return ast.unparse(statement.target), float(value) if is_float else value
+
+
 def resolve(notebooks: Sequence[Notebook], profile: str, given: Mapping[str, str]) -> list[dict[str, Any]]:
-    """Each notebook's parameters. papermill only warns of a name that it does not know; here that is an error."""
+    """What each notebook's defaults give way to. papermill only warns of an unknown name; here that is an error."""
     known = sorted({name for notebook in notebooks for name in notebook.defaults} - set(_SET_BY_OUT))
     for name in given:
         if name in _SET_BY_OUT:
@@ -69,14 +77,13 @@ def resolve(notebooks: Sequence[Notebook], profile: str, given: Mapping[str, str
             raise ValueError(f"No selected notebook has a parameter {name!r}. They have: {', '.join(known)}.")
     resolved = []
     for notebook in notebooks:
-        values = notebook.defaults | notebook.profiles.get(profile, {})
+        values = notebook.profiles.get(profile, {})
         if stray := values.keys() - notebook.defaults.keys():
             raise ValueError(
                 f"The {profile} profile of {notebook.name} sets {stray.pop()!r}, which it does not declare."
             )
-        resolved.append(
-            values | {name: _parse(name, text, values[name]) for name, text in given.items() if name in values}
-        )
+        before = notebook.defaults | values
+        resolved.append(values | {n: _parse(n, text, before[n]) for n, text in given.items() if n in before})
     return resolved
 
 
@@ -87,10 +94,10 @@ def _parse(name: str, text: str, default: Any) -> Any:
     value: Any = {"true": True, "false": False, "none": None}.get(text.lower(), text)
     with suppress(ValueError, SyntaxError):
         value = ast.literal_eval(text)
-    if isinstance(default, list):
+    if isinstance(default, list) or (isinstance(default, tuple) and not isinstance(value, tuple)):
         words = [text] if Path(text[:255]).is_file() else [w.strip(" '\"") for w in text.strip("[]").split(",")]
         items = map(str, value) if isinstance(value, list | tuple) else filter(None, words)
-        return [_parse(name, item, default[0] if default else "") for item in items]
+        return type(default)(_parse(name, item, default[0] if default else "") for item in items)
     if default is None or type(value) is type(default):
         return value
     if type(value) in (int, float) and type(default) in (int, float) and type(default)(value) == value:

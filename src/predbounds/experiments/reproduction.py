@@ -1,26 +1,22 @@
 """Running notebooks through papermill, so that only a run that succeeds leaves figures."""
 
-import hashlib
 import json
 import logging
 import os
-import platform
+import re
 import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from .. import __version__
-from .._files import check_writable, make_folder, whole_file
-from ..datasets.shipped import manifest
+from .._files import check_writable, make_folder, shipped_folder, whole_file
+from .._messages import suspect
+from .._record import versions
 from .notebooks import Notebook, resolve, select
-
-_PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "joblib", "papermill")
 
 
 def reproduce(wanted: Sequence[str], out: str, executed: str | None, profile: str, given: Mapping[str, str]) -> int:
@@ -69,15 +65,18 @@ def _run(
         logging.getLogger(logger).setLevel(logging.CRITICAL)
     finished, unfinished = _copy_paths(copies, notebook)
     with tempfile.TemporaryDirectory() as scratch:
-        stage = Path(scratch)
+        stage, journal = Path(scratch, "figures"), Path(scratch, "journal")
+        stage.mkdir()
+        journal.touch()
         folders = {"output_dir": str(stage), "results_dir": str(folder)}
+        settings = {name: value for name, value in (notebook.defaults | values).items() if name not in folders}
         try:
-            papermill.execute_notebook(
-                notebook.path,
-                unfinished,
-                parameters=values | {name: path for name, path in folders.items() if name in values},
+            executed = papermill.execute_notebook(
+                *(re.sub("[{}]", r"\g<0>\g<0>", str(path)) for path in (notebook.path, unfinished)),  # it formats them
+                parameters=values | {name: path for name, path in folders.items() if name in notebook.defaults},
                 kernel_name="python3",
                 kernel_manager_class=OwnKernel,
+                extra_arguments=[f"--IPKernelApp.code_to_run={_first_code(notebook, settings, folder, journal)}"],
                 language="python",
                 progress_bar={"desc": label, "mininterval": 1},
                 request_save_on_cell_execute=False,
@@ -89,24 +88,40 @@ def _run(
         with whole_file(finished) as draft:
             draft.write_bytes(unfinished.read_bytes())
         unfinished.unlink()
-        _publish(stage, folder, _record(notebook, {k: v for k, v in values.items() if k not in folders}, profile))
+        # No date, so that an unchanged run changes no file.
+        record = {"notebook": notebook.name, "profile": profile, "parameters": settings}
+        record |= {"versions": versions("matplotlib", "papermill"), "data_sha256": _files_read(journal, stage)}
+        _publish(stage, folder, record | {"warnings": _relay_warnings(executed, notebook.name)})
     return None
 
 
-def _record(notebook: Notebook, values: dict[str, Any], profile: str) -> dict[str, Any]:
-    """What is needed to repeat the run. It holds no date, so an unchanged run changes no file."""
-    words = [
-        w for value in values.values() for w in (value if isinstance(value, list) else [value]) if isinstance(w, str)
-    ]
-    own_files = {w: hashlib.sha256(Path(w).read_bytes()).hexdigest() for w in words if os.path.isfile(w)}
-    packages = {name: version(name) for name in _PACKAGES}
-    return {
-        "notebook": notebook.name,
-        "profile": profile,
-        "parameters": values,
-        "versions": {"predbounds": __version__, "python": platform.python_version(), **packages},
-        "data_sha256": {name: entry["sha256"] for name, entry in manifest().items()} | own_files,
-    }
+def _first_code(notebook: Notebook, settings: dict[str, Any], folder: Path, journal: Path) -> str:
+    """What the kernel runs first. It imports from beside the notebook, and watches where the user's data may be."""
+    words = [word for value in settings.values() for word in (value if isinstance(value, list | tuple) else [value])]
+    named = [word for word in words if isinstance(word, str) and os.path.exists(word)]
+    places = tuple(os.path.abspath(str(p)) for p in (journal, os.curdir, notebook.path.parent, folder, *named))
+    home = str(notebook.path.parent)
+    return f"__import__('predbounds._record')._record.watch{places!r}; __import__('sys').path.insert(0, {home!r})"
+
+
+def _files_read(journal: Path, stage: Path) -> dict[str, str]:
+    """Their checksums: a shipped table's by its name, and any other's by its path from the user's folder."""
+    found, shipped = {}, shipped_folder("data")
+    for path, digest in map(json.loads, journal.read_bytes().splitlines()):
+        if (path := Path(path)).is_relative_to(shipped):
+            found[path.stem] = digest
+        elif not path.is_relative_to(stage):
+            found[(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()] = digest
+    return dict(sorted(found.items()))
+
+
+def _relay_warnings(executed: Any, name: str) -> list[str]:
+    """The notebook's warnings on validity, which would otherwise stay inside it."""
+    printed = "".join(shown.get("text", "") for cell in executed.cells for shown in cell.get("outputs", ()))
+    messages = list(dict.fromkeys(re.findall(r": ValidityWarning: (.*)", printed)))
+    for message in messages:
+        suspect(f"{name}: {message}")
+    return messages
 
 
 def _publish(stage: Path, folder: Path, record: dict[str, Any]) -> None:
@@ -115,7 +130,7 @@ def _publish(stage: Path, folder: Path, record: dict[str, Any]) -> None:
     old = _last_files(folder, record["notebook"])
     with ExitStack() as drafts:
         draft = drafts.enter_context(whole_file(_record_path(folder, record["notebook"])))  # renamed last
-        draft.write_text(json.dumps(record | {"files": files}, indent=1) + "\n", encoding="utf-8")
+        draft.write_text(json.dumps(record | {"files": files}, indent=1, default=repr) + "\n", encoding="utf-8")
         for name in files:
             make_folder((folder / name).parent)
             drafts.enter_context(whole_file(folder / name)).write_bytes((stage / name).read_bytes())

@@ -1,16 +1,21 @@
 """Data sets × procedures × seeds, as one tidy table."""
 
+import hashlib
 import os
+import re
 import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields, replace
-from numbers import Integral
+from functools import partial
+from numbers import Integral, Number
 from typing import Any
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from .._checks import check_count
 from .._jobs import each_job
+from .._record import versions
 from .._trust import ValidityError
 from ..bounds.certificate import Certificate
 from ..datasets.dataset import Dataset
@@ -83,7 +88,7 @@ def run(
     Returns
     -------
     A DataFrame with a row for each job. Its columns are `dataset`, `procedure`, `seed`, the certificate's fields, its
-    ingredients, and those from `measure`.
+    ingredients, those from `measure`, the procedure's settings, `data_sha256` and `versions`.
 
     Examples
     --------
@@ -101,7 +106,7 @@ def run(
         raise ValueError("seeds is empty. Pass a number of repeats, or a list of seeds.")
     jobs = [
         Job(data, name, procedure, seed, measure)
-        for data in _load(datasets)
+        for data in map(_with_checksum, _load(datasets))
         for name, procedure in procedures.items()
         for seed in checked
     ]
@@ -141,6 +146,39 @@ def _load(sources: Source | Iterable[Source] | Mapping[str, Source]) -> list[Dat
     return loaded
 
 
+def _with_checksum(data: Dataset) -> Dataset:
+    """Rows that came from no file get the checksum of their cells."""
+    if data.sha256:
+        return data
+    parts = (data.X.data, data.X.indices, data.X.indptr) if hasattr(data.X, "tocsr") else (data.X,)
+    frames = [pd.DataFrame(part) for part in (*parts, data.y)]
+    hashable = [frame.astype({name: str for name, kind in frame.dtypes.items() if kind == "O"}) for frame in frames]
+    hashed = [pd.util.hash_pandas_object(frame, index=False) for frame in hashable]
+    return replace(data, sha256=hashlib.sha256(pd.concat(hashed).to_numpy().tobytes()).hexdigest())
+
+
+def _settings(procedure: Procedure) -> Iterator[tuple[str, Any]]:
+    """What a `partial`, such as each ready-made procedure, was given: its options, and its estimators' parameters."""
+    for given in (*procedure.args, procedure.keywords) if isinstance(procedure, partial) else ():
+        if isinstance(given, dict):
+            yield from ((name, _cell(value)) for name, value in given.items())
+            continue
+        estimators = given if isinstance(given, list | tuple) else [given]
+        for number, estimator in enumerate(e for e in estimators if isinstance(e, BaseEstimator)):
+            suffix = str(number or "")
+            yield f"estimator{suffix}", _cell(estimator)
+            yield from ((f"param{suffix}_{name}", _cell(value)) for name, value in estimator.get_params().items())
+
+
+def _cell(setting: Any) -> Any:
+    """A setting as a number or as text that is the same in every run, so with no address in memory."""
+    if setting is None or isinstance(setting, Number | str):
+        return setting
+    if isinstance(setting, BaseEstimator):  # its own parameters have their own columns
+        return type(setting).__name__
+    return re.sub(r"\s+", " ", re.sub(r" at 0x\w+", "", repr(setting)))[:200]
+
+
 def _job(
     data: Dataset, name: str, procedure: Procedure, seed: int, measure: Measure | None
 ) -> tuple[dict[str, Any], type[RunFailed] | None]:
@@ -153,6 +191,9 @@ def _job(
             if clash := found.keys() & extra.keys():
                 raise ValueError(f"The column {clash.pop()!r} exists already. Rename that ingredient or measure.")
             found |= extra
+        made_with = ", ".join(map(" ".join, versions().items()))
+        about = dict(_settings(procedure)) | {"data_sha256": data.sha256, "versions": made_with}
+        found |= {column: value for column, value in about.items() if column not in found}
     except Exception as error:  # reported by `run`, once the other jobs have finished
         row |= {"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}
         return row, RunRefused if isinstance(error, ValidityError) else RunFailed

@@ -42,8 +42,8 @@ class BinaryClassifier(TableClassifier):
         if count != 2:
             whose = "y" if count == len(self.classes_) else "The schema"
             raise ValueError(
-                f"Only binary classification is supported. {whose} has {count} class{'es' * (count > 1)}, and "
-                f"{type(self).__name__} is for two. Merge classes, or use a tree."
+                f"Only binary classification is supported. {whose} has {count} class{'es' if count > 1 else ''}, and "
+                f"{type(self).__name__} is for two. Use PickToLearnClassifier, which takes any number, or merge some."
             )
         return frame, 2.0 * cells.positions(labels, self.classes_.tolist())[0] - 1
 

@@ -79,7 +79,10 @@ class NearestNeighborClassifier(BinaryClassifier):
             return check_array(np.column_stack(schema.encode(frame)) if schema else frame, dtype=float)
         except ValueError as fault:
             cause = str(fault).splitlines()[0]
-            raise ValueError(f"X must hold finite numbers, or categories that a schema lists. {cause}") from None
+            raise ValueError(
+                f"X must hold finite numbers, or categories that a schema lists: {cause.rstrip('.')}. "
+                "PickToLearnClassifier takes words and gaps."
+            ) from None
 
     def _vote(self, queries: Floats, leave_out: bool = False) -> Floats:
         listed = np.array(self.schema.sizes if self.schema else [0] * queries.shape[1]) > 0

@@ -9,7 +9,22 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .layout import finish, panels, plain_ticks, series
-from .style import BLACK, BLUE, COLOURS, DASHES, GREY, MARKERS, ORANGE, VERMILION, literal, new_figure, styled
+from .style import (
+    BLACK,
+    BLUE,
+    COLOURS,
+    DASHES,
+    GREY,
+    MARKERS,
+    NARROW,
+    ORANGE,
+    VERMILION,
+    Size,
+    literal,
+    new_figure,
+    styled,
+)
+from .tables import name_deltas
 
 
 @styled
@@ -25,6 +40,7 @@ def curves(
     level: Mapping[str, float] | None = None,
     ylim: tuple[float, float] | None = None,
     interval: tuple[str, str] | None = None,
+    size: Size = None,
 ) -> Figure:
     """Lines from a long-format table. Where an x repeats, the line is the mean and a band shows the range.
 
@@ -38,6 +54,7 @@ def curves(
     level : maps names to the heights of horizontal lines.
     ylim : the limits of the y axis.
     interval : the two columns that hold the ends of each point's error bar.
+    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
@@ -49,7 +66,9 @@ def curves(
     >>> table = pd.DataFrame({"m": m, "bound": pb.binomial_upper(m // 10, m)})
     >>> figure = pb.plots.curves(table, x="m", y="bound", log="x", level={"observed": 0.1}, title="δ = 0.05")
     """
-    figure, parts = panels(table, panel)
+    if "delta" in table and not _delta_follows(table, x, panel, hue):
+        table = name_deltas(table, panel, hue)
+    figure, parts = panels(table, panel, size)
     names = [""] if hue is None else list(table[hue].unique())
     sparse = table[x].nunique() <= 12
     for ax, rows in parts:
@@ -82,6 +101,12 @@ def curves(
     return finish(figure, title, x, y)
 
 
+def _delta_follows(table: pd.DataFrame, x: str, *keys: str | None) -> bool:
+    """Whether δ is a function of x that changes along some line."""
+    along_lines = table.groupby([key for key in keys if key] or (lambda _: 0))["delta"].nunique().max()
+    return bool(along_lines > 1 and table.groupby(x)["delta"].nunique().max() == 1)
+
+
 @styled
 def bounds(
     table: pd.DataFrame,
@@ -92,6 +117,7 @@ def bounds(
     title: str = "",
     label: str = "bound on the true error",
     log: bool = False,
+    size: Size = None,
 ) -> Figure:
     """Each procedure's mean bound on each data set, with a bar over its seeds, after Langford (2005), Figure 8.
 
@@ -104,6 +130,7 @@ def bounds(
     row, hue : the columns that give a row of the chart, and a colour, for each of their values.
     title : the figure's title. With none, it states the table's δ.
     log : whether the axis has a log scale.
+    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
@@ -115,8 +142,9 @@ def bounds(
     >>> pb.plots.bounds(table).get_suptitle()
     'δ = 0.05'
     """
+    table = name_deltas(table, row, hue)
     rows, names = list(table[row].unique()), list(table[hue].unique())
-    figure = new_figure(7.5, 1.7 + 0.12 * len(names) + len(rows) * max(0.3, 0.11 * len(names) + 0.08))
+    figure = new_figure(size, 7.5, 1.7 + 0.12 * len(names) + len(rows) * max(0.3, 0.11 * len(names) + 0.08))
     ax = figure.subplots()
     summary = table.groupby([hue, row])[value].agg(["mean", "min", "max"])
     offsets = (np.arange(len(names)) - (len(names) - 1) / 2) * 0.8 / len(names)
@@ -144,7 +172,7 @@ def bounds(
 
 
 @styled
-def audits(table: pd.DataFrame, *, title: str = "") -> Figure:
+def audits(table: pd.DataFrame, *, title: str = "", size: Size = None) -> Figure:
     """Violation rates with their exact intervals, against δ, and how large the bounds were.
 
     Each mark has its violations and draws beside it. An untested one is hollow, and says so. The last panel runs from
@@ -155,6 +183,7 @@ def audits(table: pd.DataFrame, *, title: str = "") -> Figure:
     table : a DataFrame in which each row is a `procedure` and its `Audit.to_dict()`. A column `m` is shown, and
         neighbouring rows that agree in a column `family` share a stripe.
     title : the figure's title.
+    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
@@ -169,8 +198,9 @@ def audits(table: pd.DataFrame, *, title: str = "") -> Figure:
     first = table.drop_duplicates("procedure")
     rows, deltas = list(first["procedure"]), sorted(table["delta"].unique())
     widths = [3] * len(deltas) + [2]
-    figure = new_figure(max(8, 4 + 2 * len(deltas)), 1.8 + 0.19 * len(rows))
-    axes = figure.subplots(1, len(widths), sharey=True, squeeze=False, width_ratios=widths)[0]
+    figure = new_figure(size, max(8, 4 + 2 * len(deltas)), 1.8 + 0.19 * len(rows))
+    grid: dict[str, Any] = {"ncols": len(widths), "width_ratios": widths}
+    axes = figure.subplots(sharey=True, **{"nrows": len(widths)} if figure.get_figwidth() < NARROW else grid)
     family = first.get("family", first["procedure"])
     striped = np.flatnonzero((family != family.shift()).cumsum() % 2)
 

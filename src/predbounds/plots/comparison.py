@@ -1,5 +1,6 @@
 """Certificates side by side."""
 
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,13 +9,13 @@ from matplotlib.ticker import PercentFormatter
 
 from .._words import confidence, counted
 from ..bounds.certificate import Certificate, bounds_a_loss, printed_ends, quantity
-from .style import BLACK, BLUE, GREY, literal, new_figure, styled
+from .style import BLACK, BLUE, GREY, NARROW, Size, literal, new_figure, styled
 
 _MAX_ROWS = 200
 
 
 @styled
-def intervals(certificates: Mapping[str, Certificate]) -> Figure:
+def intervals(certificates: Mapping[str, Certificate], *, size: Size = None) -> Figure:
     """One row for each certificate: the range that it leaves for the true error, and the observed error.
 
     For a certificate of `loss_bound`, those are the expected loss and the mean loss.
@@ -22,6 +23,7 @@ def intervals(certificates: Mapping[str, Certificate]) -> Figure:
     Parameters
     ----------
     certificates : maps names to Certificates, at most 200 of them.
+    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
@@ -41,9 +43,9 @@ def intervals(certificates: Mapping[str, Certificate]) -> Figure:
     # Whether they also hold together is not something that the certificates alone can tell.
     deltas = {c.delta for c in shown}
     level = f"with {confidence(*deltas)}" if len(deltas) == 1 else "each at its own delta"
-    names = [_name(name, c, mixed) for name, c in certificates.items()]
+    names = [_name(name, c, mixed, len(deltas) > 1) for name, c in certificates.items()]
     ends = [(c.lower, c.error_rate, c.upper) for c in shown]
-    return _bars(names, ends, [_range(c) for c in shown], subject, measure, level)
+    return _bars(names, ends, [_range(c) for c in shown], subject, measure, level, size)
 
 
 @styled
@@ -55,16 +57,19 @@ def measure_intervals(table: Any, ranges: list[str]) -> Figure:
     return _bars(names, ends, ranges, "true value", "value", f"with {confidence(table.attrs['delta'])}")
 
 
-def _bars(names: list[str], ends: Any, ranges: list[str], subject: str, measure: str, level: str) -> Figure:
+def _bars(
+    names: list[str], ends: Any, ranges: list[str], subject: str, measure: str, level: str, size: Size = None
+) -> Figure:
     if not 1 <= len(names) <= _MAX_ROWS:
         raise ValueError(f"A figure shows 1 to {_MAX_ROWS} certificates, not {len(names):,}.")
     rows, (lower, seen, upper) = range(len(names)), zip(*ends, strict=True)
-    figure = new_figure(height=1.6 + 0.32 * len(names))
+    figure = new_figure(size, height=1.6 + 0.32 * len(names))
+    narrow = figure.get_figwidth() < NARROW
     axes = figure.subplots()
     axes.hlines(rows, lower, upper, color=BLUE, linewidth=5, alpha=0.75, label=f"range of the {subject}")
     axes.plot(seen, rows, "o", color=BLACK, ms=5, clip_on=False, label=f"observed {measure}")
 
-    axes.set_yticks(rows, names)
+    axes.set_yticks(rows, [textwrap.fill(name, 16) if narrow else name for name in names])
     axes.set(xlim=(0, min(1.0, 1.05 * max(upper)) or 1), ylim=(len(names) - 0.5, -0.5), xlabel=measure.capitalize())
     if "loss" not in measure:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -75,7 +80,7 @@ def _bars(names: list[str], ends: Any, ranges: list[str], subject: str, measure:
     for side in (axes, margin):
         side.tick_params(axis="y", length=0)
     figure.suptitle(f"Bounds on the {subject}, {level}", wrap=True)
-    figure.legend(loc="outside lower center", ncols=2)
+    figure.legend(loc="outside lower center", ncols=1 if narrow else 2)
     return figure
 
 
@@ -84,12 +89,14 @@ def _short(name: object) -> str:
     return literal(text if len(text) <= 40 else f"{text[:19]}…{text[-20:]}")
 
 
-def _name(name: object, certificate: Certificate, mixed: bool) -> str:
+def _name(name: object, certificate: Certificate, mixed: bool, own_delta: bool) -> str:
     remarks = ["stochastic"] if certificate.classifier == "stochastic" else []
     if mixed and bounds_a_loss(certificate):
         remarks.append("loss")
     if "clusters" in certificate.ingredients and bounds_a_loss(certificate):
         remarks.append(counted(certificate.m, "cluster"))
+    if own_delta:
+        remarks.append(f"δ = {certificate.delta:g}")
     return _short(name) + (f" ({', '.join(remarks)})" if remarks else "")
 
 

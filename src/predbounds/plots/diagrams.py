@@ -2,11 +2,12 @@
 
 import textwrap
 
+import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
 from ..trees.tree import Tree
-from .style import BLUE, GREY, literal, new_figure, styled
+from .style import BLUE, GREY, Size, literal, new_figure, styled
 
 _MOST_LEAVES = 150
 _SPLIT_BOX = {"boxstyle": "round,pad=0.3", "facecolor": "#DCECF7", "edgecolor": BLUE}
@@ -14,13 +15,14 @@ _LEAF_BOX = {"boxstyle": "square,pad=0.3", "facecolor": "#FDF0D5", "edgecolor": 
 
 
 @styled
-def tree(tree: Tree, *, title: str = "") -> Figure:
+def tree(tree: Tree, *, title: str = "", size: Size = None) -> Figure:
     """A tree from left to right, with each node's bits.
 
     Parameters
     ----------
     tree : a Tree of at most 150 leaves, such as a learner's `tree_`.
     title : the figure's title.
+    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
@@ -51,8 +53,9 @@ def tree(tree: Tree, *, title: str = "") -> Figure:
             y[i] = (y[below[0]] + y[below[-1]]) / 2
 
     width = x[-1] + boxes[-1] + 0.2
-    margin = max(5.8 - width, 0) / 2  # room for the title above a small tree
-    figure = new_figure(width + 2 * margin + 0.2, 0.9 + 0.55 * tree.n_leaves)
+    margin = max((size[0] - 0.2 if size else 5.8) - width, 0) / 2  # room for the title above a small tree
+    figure = new_figure(size, width + 2 * margin + 0.2, 0.9 + 0.55 * tree.n_leaves)
+    scale = min(1, figure.get_figwidth() / (width + 0.2), figure.get_figheight() / (0.4 + 0.4 * tree.n_leaves))
     ax = figure.subplots()
     ax.set(xlim=(-0.1 - margin, width - 0.1 + margin), ylim=(tree.n_leaves - 0.5, -0.7))
     ax.set_axis_off()
@@ -63,26 +66,27 @@ def tree(tree: Tree, *, title: str = "") -> Figure:
             y[i],
             f"{literal(outcomes[i])}\n{line.bits:.2f} bits",
             va="center",
-            size=9,
+            size=9 * scale,
             bbox=box,
         )
         for child in tree.children[i]:
             start, end = x[line.depth], x[line.depth + 1]
             bend = start + boxes[line.depth]
             ax.plot([start, bend, bend, end], [y[i], y[i], y[child], y[child]], color=GREY, linewidth=0.9)
-            ax.text(bend + 0.06, y[child] - 0.04, literal(conditions[child]), va="bottom", size=8.5)
+            ax.text(bend + 0.06, y[child] - 0.04, literal(conditions[child]), va="bottom", size=8.5 * scale)
     figure.suptitle(f"{literal(title)}\n{tree.n_leaves} leaves, {tree.bits:.2f} bits in all".strip())
     return figure
 
 
 @styled
-def protocol(steps: pd.DataFrame, *, title: str = "") -> Figure:
+def protocol(steps: pd.DataFrame, *, title: str = "", size: Size = None) -> Figure:
     """A bound as a dialogue, as in Langford (2005), Figures 5, 6, 9 and 12.
 
     Parameters
     ----------
     steps : a DataFrame in which each row has a `party`, "verifier" or "learner", and what it `does` and `sends`.
     title : the figure's title.
+    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
@@ -93,14 +97,14 @@ def protocol(steps: pd.DataFrame, *, title: str = "") -> Figure:
     >>> steps = [("learner", "Chooses c", "c"), ("verifier", "Draws m rows", ""), ("verifier", "Counts errors", "")]
     >>> figure = pb.plots.protocol(pd.DataFrame(steps, columns=["party", "does", "sends"]), title="Test set bound")
     """
-    figure = new_figure(6.5, 1 + 0.62 * len(steps))
+    figure = new_figure(size, 6.5, 1 + 0.62 * len(steps))
     ax = figure.subplots()
     ax.set(xlim=(-0.42, 1.42), ylim=(len(steps) - 0.4, -1.1))
     ax.set_axis_off()
     side = {"verifier": 0, "learner": 1}
     for party, x in side.items():
         ax.plot([x, x], [-0.65, len(steps) - 0.8], color=GREY, linewidth=1)
-        ax.text(x, -0.75, party.capitalize(), ha="center", weight="bold", size=11)
+        ax.text(x, -0.75, party.capitalize(), ha="center", weight="bold", size=mpl.rcParams["axes.titlesize"])
     for y, step in enumerate(steps.fillna("").itertuples()):
         x = side[step.party]
         label = ax.text(x, y, literal(step.does), ha="center", va="center", bbox=_LEAF_BOX if x else _SPLIT_BOX)

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from .style import SETTINGS, literal, new_figure
+from .style import NARROW, Size, literal, new_figure, style_for
 
 _SHOWN = "\u200b"  # before a name that starts with _, which matplotlib would leave out of a legend
 
@@ -40,8 +40,8 @@ def canvas(
     >>> figure.get_suptitle()
     'δ = 0.05'
     """
-    with mpl.rc_context(SETTINGS):
-        figure = new_figure(*size)
+    with mpl.rc_context(style_for(size)):
+        figure = new_figure(size)
         yield figure, figure.subplots(rows, columns, **options)
         finish(figure, title)
 
@@ -51,12 +51,13 @@ def series(name: object) -> str:
     return _SHOWN + literal(name) if str(name).startswith("_") else literal(name)
 
 
-def panels(table: pd.DataFrame, panel: str | None) -> tuple[Figure, Iterator[tuple[Axes, pd.DataFrame]]]:
+def panels(table: pd.DataFrame, panel: str | None, size: Size) -> tuple[Figure, Iterator[tuple[Axes, pd.DataFrame]]]:
     """A figure with one axes for each value of the column `panel`, each beside its rows."""
     groups = [("", table)] if panel is None else list(table.groupby(panel, sort=False))
     across = 2 if len(groups) == 4 else min(len(groups), 3)
+    across = 1 if size and size[0] < NARROW else across
     down = math.ceil(len(groups) / across)
-    figure = new_figure(max(7.5, 3.1 * across), 4.4 if len(groups) == 1 else 1.2 + 2.5 * down)
+    figure = new_figure(size, max(7.5, 3.1 * across), 4.4 if len(groups) == 1 else 1.2 + 2.5 * down)
     axes = [figure.add_subplot(down, across, i + 1, title=literal(name)) for i, (name, _) in enumerate(groups)]
     return figure, zip(axes, (rows for _, rows in groups), strict=True)
 
@@ -73,6 +74,7 @@ def plain_ticks(ax: Axes) -> None:
 
 def finish(figure: Figure, title: str, x: str | None = None, y: str | None = None) -> Figure:
     """The title, the axes' labels, and one legend for all the panels."""
+    width = int(figure.get_figwidth() * 132 / mpl.rcParams["figure.titlesize"])  # in characters
     entries: dict[str, Any] = {}
     for ax in figure.axes:
         if ax.get_legend() is None:
@@ -82,13 +84,13 @@ def finish(figure: Figure, title: str, x: str | None = None, y: str | None = Non
         if y is not None and place and place.is_first_col():
             ax.set_ylabel(literal(y))
         if x is not None:
-            ax.set_xlabel(literal(x))
-    width = int(figure.get_figwidth() * 11)
+            ax.set_xlabel(textwrap.fill(literal(x), width - 12, replace_whitespace=False))
     if len(entries) > 1:
-        across = max(1, min(len(entries), (width + 18) // (max(map(len, entries)) + 8)))
+        room = width if figure.get_figwidth() < NARROW else width + 18
+        across = max(1, min(len(entries), room // (max(map(len, entries)) + 8)))
         across = math.ceil(len(entries) / math.ceil(len(entries) / across))  # rows of equal length
         legend = figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=across)
         for text in legend.texts:
-            text.set_text(text.get_text().removeprefix(_SHOWN))
+            text.set_text(textwrap.fill(text.get_text().removeprefix(_SHOWN), room - 6, replace_whitespace=False))
     figure.suptitle("\n".join(textwrap.fill(literal(line), width) for line in title.splitlines()))
     return figure

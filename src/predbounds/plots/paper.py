@@ -8,11 +8,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .layout import finish, panels, series
-from .style import BLACK, COLOURS, DASHES, GREY, literal, new_figure, styled
+from .style import BLACK, COLOURS, DASHES, GREY, Size, literal, new_figure, styled
+from .tables import name_deltas
 
 
 @styled
-def upright(table: pd.DataFrame, *, title: str = "", label: str = "true error") -> Figure:
+def upright(table: pd.DataFrame, *, title: str = "", label: str = "true error", size: Size = None) -> Figure:
     """Upright intervals, side by side for each problem, as in Figures 4, 8, 10, 11 and 13 of Langford (2005).
 
     Parameters
@@ -20,6 +21,7 @@ def upright(table: pd.DataFrame, *, title: str = "", label: str = "true error") 
     table : the columns `dataset`, `procedure` and `upper`. Optional ones are `lower` (by default 0), `error` (a
         cross) and `published` (a hollow diamond). Rows that repeat a pair are averaged.
     title, label : the text above, and that of the upright axis.
+    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
@@ -31,10 +33,11 @@ def upright(table: pd.DataFrame, *, title: str = "", label: str = "true error") 
     >>> len(pb.plots.upright(table).axes)
     1
     """
+    table = name_deltas(table, "dataset", "procedure")
     problems, names = list(table["dataset"].unique()), list(table["procedure"].unique())
     table = table.reindex(columns=["procedure", "dataset", "lower", "upper", "error", "published"])
     means = table.fillna({"lower": 0}).groupby(["procedure", "dataset"]).mean()
-    figure = new_figure(max(7.5, 0.2 * len(problems) * (len(names) + 1)), 4.8)
+    figure = new_figure(size, max(7.5, 0.2 * len(problems) * (len(names) + 1)), 4.8)
     ax = figure.subplots()
     step = 0.7 / max(len(names), 2)
     places = {name: np.arange(len(problems)) + (i - (len(names) - 1) / 2) * step for i, name in enumerate(names)}
@@ -55,14 +58,15 @@ def upright(table: pd.DataFrame, *, title: str = "", label: str = "true error") 
         if reached:
             ax.axhspan(start, end, color="#EEEEEE", linewidth=0, zorder=0, label="no error rate lies here")
     ax.set(ylim=(low, high), xlim=(-0.6, len(problems) - 0.4))
-    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if len(problems) > 8 else {}
+    crowded = len(problems) > min(8, figure.get_figwidth() * 1.1)
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     ax.set_xticks(range(len(problems)), [literal(name) for name in problems], **slant)
     ax.grid(True, axis="y")
     return finish(figure, title, "learning problem", label)
 
 
 @styled
-def tail_stages(table: pd.DataFrame, *, observed: float, title: str = "") -> Figure:
+def tail_stages(table: pd.DataFrame, *, observed: float, title: str = "", size: Size = None) -> Figure:
     """The argument for a bound, panel by panel, as in Figures 2 and 7 of Langford (2005).
 
     Parameters
@@ -70,6 +74,7 @@ def tail_stages(table: pd.DataFrame, *, observed: float, title: str = "") -> Fig
     table : the columns `panel`, `case` (one curve), `rate` (an observed error rate), `probability` and `in_tail`.
     observed : the error rate that was seen, marked in every panel but the first.
     title : the text above.
+    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
@@ -82,7 +87,7 @@ def tail_stages(table: pd.DataFrame, *, observed: float, title: str = "") -> Fig
     >>> len(pb.plots.tail_stages(table, observed=0.5).axes)
     2
     """
-    figure, stages = panels(table, "panel")
+    figure, stages = panels(table, "panel", size)
     looks = dict(zip(table["case"].unique(), zip(cycle(COLOURS), cycle(DASHES)), strict=False))
     visible = table.loc[table["probability"] > 1e-3 * table["probability"].max(), "rate"]
     for number, (ax, rows) in enumerate(stages):

@@ -1,9 +1,10 @@
 """Writing a figure beside the table of its numbers."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
@@ -11,8 +12,9 @@ from matplotlib.figure import Figure
 
 from .._checks import check_count, check_option
 from .._files import make_folder, whole_file
+from .latex import as_latex, in_float, latex_text
 from .style import NotebookFigure
-from .tables import as_csv, as_latex, directions, summary_of_runs
+from .tables import as_csv, delta_labels, directions, summary_of_runs
 
 
 def save(
@@ -28,6 +30,10 @@ def save(
     digits: int | None = None,
     upper: Collection[str] = (),
     lower: Collection[str] = (),
+    best: Collection[str] | bool = (),
+    published: Collection[str] = (),
+    tex_caption: str = "",
+    settings: Mapping[str, Any] | None = None,
 ) -> Figure | None:
     """Write a figure beside the table of its numbers.
 
@@ -44,6 +50,10 @@ def save(
     digits : the significant digits in the CSV file. None keeps them all.
     upper, lower : columns to round up, and down. By default any number may be a bound, so it is rounded up, unless its
         column, or the one in `table` that it came from, has "lower", "at least" or "accuracy" in its name.
+    best : the columns of the TeX table among which each row's tightest bound is bold. True means all that hold floats.
+    published : columns that keep their digits, neither padded nor rounded. Give "0.10" as text, to keep its zero.
+    tex_caption : a caption for the TeX table that is TeX already, and is not escaped.
+    settings : maps names to values, such as δ. Each becomes a column of the CSV file, unless `table` has it.
 
     Returns
     -------
@@ -61,11 +71,17 @@ def save(
     kinds = [check_option("formats", kind, ("png", "pdf", "csv", "tex")) for kind in wanted]
     digits = digits and check_count("digits", digits, 1, 15)
     table = table.reset_index() if any(table.index.names) else table
+    labels = delta_labels(table)
     if paper is None and {"dataset", "procedure", "seed", "upper"} <= set(table):
-        paper = summary_of_runs(table)
+        paper = summary_of_runs(table, labels)
         upper = [*upper, *paper.columns[1:]]
     paper = table if paper is None else paper.reset_index() if any(paper.index.names) else paper
+    best = list(paper.select_dtypes("floating")) if best is True else best or ()
+    if unknown := [column for column in (*upper, *lower, *best, *published) if column not in [*table, *paper]]:
+        raise ValueError(f"upper, lower, best and published name columns of the table, which has no {unknown[0]!r}.")
     direction = directions(table, paper, upper, lower)
+    added = {key: value if pd.api.types.is_scalar(value) else str(value) for key, value in (settings or {}).items()}
+    table = table.assign(**{key: value for key, value in added.items() if key not in table})
     caption = " ".join(caption.split())
     if caption and isinstance(figure, NotebookFigure):
         figure.about = {"name": name, "caption": caption, "alt": " ".join((alt or caption).split())}
@@ -76,9 +92,13 @@ def save(
         for kind, path in paths.items():
             draft = drafts.enter_context(whole_file(path))
             if kind == "csv":
-                draft.write_bytes(as_csv(table, digits, direction).encode())
+                draft.write_bytes(as_csv(table, digits, direction, published).encode())
             elif kind == "tex":
-                draft.write_text(as_latex(paper, direction, caption, name), encoding="utf-8")
+                tex, above = (
+                    as_latex(paper, direction, {} if "delta" in paper else labels, best, published),
+                    tex_caption or latex_text(caption),
+                )
+                draft.write_text(in_float(tex, above, name) if above else tex, encoding="utf-8")
             elif figure is not None:
                 # No date in the file, so that a rerun gives the same bytes; Type 42 fonts, as journals ask.
                 with mpl.rc_context({"pdf.fonttype": 42}):

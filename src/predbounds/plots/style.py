@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any, ParamSpec
 
 import matplotlib as mpl
+import numpy as np
 from cycler import cycler
 from matplotlib.figure import Figure
 
@@ -39,6 +40,10 @@ SETTINGS: dict[Any, Any] = {
     "legend.fontsize": 9.5,
 }
 
+NARROW = 5  # inches. A figure under this width has the 8-point text of a paper's column
+_SMALL_TEXT: dict[Any, Any] = dict.fromkeys([key for key in SETTINGS if key.endswith("size")], 8)
+
+Size = tuple[float, float] | None
 P = ParamSpec("P")
 
 
@@ -65,8 +70,14 @@ class NotebookFigure(Figure):
         return image.getvalue()
 
 
-def new_figure(width: float = 7.5, height: float = 4.2) -> Figure:
-    return NotebookFigure(figsize=(width, height), layout="constrained")
+def style_for(size: Any) -> dict[Any, Any]:
+    if size is not None and not (np.shape(size) == (2,) and min(size) > 0):
+        raise ValueError(f"size must be a width and a height in inches, such as (3.3, 2.5), not {size!r:.60}.")
+    return SETTINGS | _SMALL_TEXT if size is not None and size[0] < NARROW else SETTINGS
+
+
+def new_figure(size: Size, width: float = 7.5, height: float = 4.2) -> Figure:
+    return NotebookFigure(figsize=(width, height) if size is None else size, layout="constrained")
 
 
 def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
@@ -74,7 +85,7 @@ def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
 
     @wraps(draw)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> Figure:
-        with mpl.rc_context(SETTINGS):
+        with mpl.rc_context(style_for(kwargs.get("size"))):
             return draw(*args, **kwargs)
 
     return wrapper

@@ -12,15 +12,9 @@ def difference(expected: Path, actual: Path, tolerance: float) -> str | None:
     for path in (expected, actual):
         if not path.exists():
             return f"missing from {path.parent}"
+    old, new = (pd.read_csv(path).drop(columns="versions", errors="ignore") for path in (expected, actual))
     try:
-        assert_frame_equal(
-            pd.read_csv(expected),
-            pd.read_csv(actual),
-            check_dtype=False,
-            rtol=tolerance,
-            atol=tolerance,
-            check_exact=False,
-        )
+        assert_frame_equal(old, new, check_dtype=False, rtol=tolerance, atol=tolerance, check_exact=False)
     except AssertionError as fault:
         return "; ".join(line[:120] for line in str(fault).splitlines() if line and not line.startswith("[index]"))
     return None

@@ -60,12 +60,12 @@ from .protocols.splitting import Certified as Certified
 from .protocols.validation import k_fold as k_fold
 from .protocols.validation import progressive_validation as progressive_validation
 from .reading.reader import read_table as read_table
-from .scoring import Comparison as Comparison
-from .scoring import PairedTest as PairedTest
-from .scoring import compare as compare
-from .scoring import score as score
-from .scoring import score_by as score_by
+from .scoring.certificates import Comparison as Comparison
+from .scoring.certificates import compare as compare
+from .scoring.certificates import score as score
+from .scoring.certificates import score_by as score_by
 from .scoring.metrics import score_metrics as score_metrics
+from .scoring.paired import PairedTest as PairedTest
 from .trees.microchoice import kraft_sum as kraft_sum
 from .trees.saved import RejectedClaim as RejectedClaim
 from .trees.saved import load_certificate as load_certificate

@@ -78,9 +78,7 @@ def check_delta(delta: Any) -> float:
     """The failure probability, in (0, 1]."""
     value = check_number("delta", delta, -math.inf)
     if not 0 < value <= 1:
-        raise ValueError(
-            f"delta ({value:g}) must be in (0, 1]. It is the failure probability: 0.05 for 95% confidence."
-        )
+        raise ValueError(f"delta ({value:g}) must be in (0, 1]. It is the failure probability: 0.05 for 95%.")
     if value > 0.5:
         suspect(
             f"delta ({value:g}) is the failure probability, not the confidence. "

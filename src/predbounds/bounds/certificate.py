@@ -131,10 +131,7 @@ class Certificate:
         if self.classifier == "deterministic":
             return self
         if self.theorem not in _SYMMETRIC_POSTERIORS:
-            raise ValueError(
-                f"The {self.theorem} bound is on a stochastic classifier, and no bound on a deterministic "
-                "one follows from it. Test that classifier on fresh rows, with holdout or score."
-            )
+            raise ValueError(f"{self.theorem} gives no bound on a deterministic classifier. Use holdout or score.")
         return replace(
             self,
             upper=min(1.0, 2 * self.upper),
@@ -146,10 +143,7 @@ class Certificate:
         )
 
     def __str__(self) -> str:
-        given = "; ".join(a[:1].lower() + a[1:].rstrip(".") for a in self.assumptions if a != STOCHASTIC)
-        sentence = f"{self._claim()}, by the {self._evidence()}"
-        if given:
-            sentence += f", assuming that {given}"
+        sentence = f"{self._claim()}, by the {self._evidence()}{assuming(self.assumptions)}"
         return sentence + (" (this does not bound predict())." if STOCHASTIC in self.assumptions else ".")
 
     def _repr_html_(self) -> str:
@@ -235,6 +229,12 @@ def printed_ends(certificate: Certificate) -> list[str]:
     low, high = percent(certificate.lower, up=False), percent(certificate.upper, up=True)
     ends = low, high, 100 - high, 100 - low
     return [f"{end.scaleb(-2):f}" if bounds_a_loss(certificate) else f"{end}%" for end in ends]
+
+
+def assuming(assumptions: tuple[str, ...]) -> str:
+    """The assumptions as the last clause of a sentence."""
+    given = "; ".join(a[:1].lower() + a[1:].rstrip(".") for a in assumptions if a != STOCHASTIC)
+    return f", assuming that {given}" if given else ""
 
 
 def candidates_fixed(tried: int) -> tuple[str, ...]:

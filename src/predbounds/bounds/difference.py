@@ -20,7 +20,7 @@ from .._trust import with_trusted
 from .._words import confidence, counted, percent
 from ._draws import check_indexes, check_losses
 from ._tails import bisect, invert_tail
-from .certificate import IID, candidates_fixed
+from .certificate import IID, assuming, candidates_fixed
 from .losses import loss_bound
 from .test_set import UNSEEN
 
@@ -60,12 +60,11 @@ class Difference:
         return f"between {low:f} and {high:f}" if self.two_sided else f"at most {high:f}"
 
     def __str__(self) -> str:
-        given = "; ".join(a[:1].lower() + a[1:].rstrip(".") for a in self.assumptions)
         quantity = "true error" if self.method == "exact" else "expected loss"
         return (
             f"With {confidence(self.delta)}, the first model's {quantity} "
             f"minus the second's is {self.ends()}, by the {'two' if self.two_sided else 'one'}-sided {self.method} "
-            f"bound ({self.value:+.4g} over {counted(self.m, 'draw')}), assuming that {given}."
+            f"bound ({self.value:+.4g} over {counted(self.m, 'draw')}){assuming(self.assumptions)}."
         )
 
 

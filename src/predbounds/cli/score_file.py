@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._messages import note
 from .._words import counted
 from ..datasets.labels import label, true_labels
 from ..reading.names import find_column
@@ -18,7 +19,6 @@ from ..scoring.metrics import measure_groups
 from ..scoring.mistakes import holds_results, marked_wrong, mistakes
 from ..validity.repeats import check_other_columns, refuse_repeated_examples
 from . import options
-from .output import tell
 
 _MOST_NOTES = 3  # of one kind
 
@@ -36,8 +36,8 @@ def read(args: argparse.Namespace) -> pd.DataFrame:
     return table.assign(**typed_columns(file._replace(table=table), scores, None).set_axis(table.index))
 
 
-def _columns(args: argparse.Namespace, table: pd.DataFrame) -> tuple[Any, Any, Any, list[str], list[str]]:
-    """The names of the truth, the ids, the clusters, the groups and the models, as the file spells them."""
+def _columns(args: argparse.Namespace, table: pd.DataFrame) -> tuple[Any, Any, Any, list[str], list[str], Any]:
+    """The names of the truth, the ids, the clusters, the groups, the models and the rest, as the file has them."""
     flags = args.truth, args.id, args.cluster
     truth, ids, cluster = (None if name is None else find_column(table, name) for name in flags)
     by = [*dict.fromkeys(find_column(table, name) for name in args.by)]
@@ -47,16 +47,16 @@ def _columns(args: argparse.Namespace, table: pd.DataFrame) -> tuple[Any, Any, A
         raise ValueError("The same column is named twice. The truth and each model need a column of their own.")
     if cluster is not None and cluster in (truth, *by, *models):
         raise ValueError(f"{cluster!r} is named twice. --cluster takes the unit that was drawn, such as a question.")
-    return truth, ids, cluster, by, models
+    rest = table.columns.difference([truth, ids, *by, cluster, *models], sort=False)
+    return truth, ids, cluster, by, models, rest
 
 
 def measures(args: argparse.Namespace, table: pd.DataFrame) -> pd.DataFrame:
-    truth, ids, cluster, by, models = _columns(args, table)
+    truth, ids, cluster, by, models, others = _columns(args, table)
     groups = groups_of(*(table[name] for name in by))
     clusters = None if cluster is None else clusters_of(table[cluster], groups_of())
     if ids is not None:
         refuse_repeated_examples(table[ids], groups.index_of_row if clusters is None else None, clusters)
-    others = table.columns.difference([truth, ids, *by, cluster, *models], sort=False)
     check_other_columns(table[others], groups.index_of_row, clusters, table[truth])
     labels = len(args.predicted or [])
     predictions, scores = ({name: table[name] for name in names} for names in (models[:labels], models[labels:]))
@@ -66,7 +66,7 @@ def measures(args: argparse.Namespace, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def bounds(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Comparison]:
-    truth, ids, cluster, by, models = _columns(args, table)
+    truth, ids, cluster, by, models, others = _columns(args, table)
     graded = args.loss or args.credit
     if graded:
         losses = {model: read_losses(table[model], credit=args.loss is None) for model in models}
@@ -80,7 +80,6 @@ def bounds(args: argparse.Namespace, table: pd.DataFrame) -> dict[Any, Compariso
     two_sided = args.two_sided or len(models) > 1
     results = certify_groups(losses, groups, table.get(ids), args.delta, args.tried, two_sided, method, clusters)
 
-    others = table.columns.difference([truth, ids, *by, cluster, *models], sort=False)
     check_other_columns(table[others], groups.index_of_row, clusters, table.get(truth))
     _tallies(table, losses, clusters)
     if truth is not None and set(by).isdisjoint(models):  # within one prediction, the model is itself a guess
@@ -97,13 +96,10 @@ def _tallies(table: pd.DataFrame, losses: dict[str, np.ndarray], clusters: np.nd
         blanks = sum(n for cell, n in table[model].value_counts(dropna=False).items() if not label(cell))
         return f"{model!r} has {counted(losses[model].sum(), 'error')} and {counted(blanks, 'blank')}"
 
-    tell("note", f"Read {counted(len(table), 'row')}: {'; '.join(map(tally, losses))}.")
+    note(f"Read {counted(len(table), 'row')}: {'; '.join(map(tally, losses))}.")
     if clusters is not None and np.ptp(sizes := np.bincount(clusters)):
-        tell(
-            "note",
-            f"The clusters have {sizes.min():,} to {sizes.max():,} rows, and each counts once. So the bound is on a "
-            "new cluster's mean loss, and a new row's expected loss may be higher.",
-        )
+        spread = f"The clusters have {sizes.min():,} to {sizes.max():,} rows, and each counts once."
+        note(f"{spread} So the bound is on a new cluster's mean loss, and a new row's expected loss may be higher.")
 
 
 def _baselines(column: pd.Series, results: dict[Any, Comparison], groups: Groups, clusters: np.ndarray | None) -> None:
@@ -114,11 +110,10 @@ def _baselines(column: pd.Series, results: dict[Any, Comparison], groups: Groups
         if group is not None and classes.min() == classes.max():
             continue  # grouped by class, for each class's error: a guess that knows the group knows the answer
         bounds = {f"the bound for {model!r}": c.upper for model, c in results[group].certificates.items()}
-        if note := baseline_note(
-            truth._replace(index_of_row=classes), bounds, None if clusters is None else clusters[rows]
-        ):
-            found.append(note if group is None else f"In {group}: {note}")
-    for note in found[:_MOST_NOTES]:
-        tell("note", note)
+        units = None if clusters is None else clusters[rows]
+        if words := baseline_note(truth._replace(index_of_row=classes), bounds, units):
+            found.append(words if group is None else f"In {group}: {words}")
+    for words in found[:_MOST_NOTES]:
+        note(words)
     if found[_MOST_NOTES:]:
-        tell("note", f"Guessing also does as well as a bound in {counted(len(found) - _MOST_NOTES, 'other group')}.")
+        note(f"Guessing also does as well as a bound in {counted(len(found) - _MOST_NOTES, 'other group')}.")

@@ -8,7 +8,7 @@ import pandas as pd
 from .._files import whole_file
 from .._words import confidence, percent
 from ..bounds.certificate import Certificate, bounds_a_loss, printed_ends, quantity
-from ..scoring import Comparison
+from ..scoring.certificates import Comparison
 from .output import aligned, show, tell
 
 _NO_PAIRED_TESTS = "There are no paired tests: McNemar's is not valid for clusters, graded losses or repeated looks."

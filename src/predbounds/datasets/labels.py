@@ -7,7 +7,6 @@ is missing if it has no name, or if it is a word such as NA in a column of numbe
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -39,12 +38,7 @@ def label(cell: Any, *, codes: bool = False) -> str:
     name = unicodedata.normalize("NFC", text.strip())
     if name == cells.MISSING or name in cells.ERRORS:
         return ""
-    if (
-        "." in name
-        and not codes
-        and _POINT_OR_EXPONENT.fullmatch(name)
-        and Decimal(name) == (whole := int(Decimal(name)))
-    ):
+    if not codes and _POINT_OR_EXPONENT.fullmatch(name) and Decimal(name) == (whole := int(Decimal(name))):
         return str(whole)
     return cells.BOOLEANS.get(name, name)
 
@@ -174,6 +168,15 @@ def check_classes(column: pd.Series, truth: Labels) -> None:
         note(f"{column.name!r} spells a number in two ways, so its labels are read as codes.")
 
 
+def read_truth(column: pd.Series) -> Labels:
+    """The true labels against which predictions are scored."""
+    truth = true_labels(column)
+    check_classes(column, truth)
+    if alike := next((found for found in truth.spellings if len(found) > 1), None):
+        note(f"{column.name!r} holds both {alike[0]!r:.60} and {alike[1]!r:.60}, which count as one label.")
+    return truth
+
+
 def fractional_share(labels: Labels) -> float:
     """The share of rows whose label is a number with a fraction."""
     values = [cells.number(name) if "." in name or "e-" in name else None for name in labels.names]
@@ -184,12 +187,3 @@ def loosely(name: str) -> Any:
     """What a label has in common with its likely misspellings: Cat and cat., or 07 and 7."""
     value = cells.number(name.replace(",", "."))
     return fold(name).rstrip(".") if value is None or math.isnan(value) else value
-
-
-def lookalikes(names: Iterable[str]) -> tuple[str, str] | None:
-    """Two labels that differ only in their spelling, if there are any."""
-    seen: dict[Any, str] = {}
-    for name in names:
-        if (other := seen.setdefault(loosely(name), name)) != name:
-            return other, name
-    return None

@@ -14,7 +14,7 @@ from ..reading.names import find_column
 from ..reading.numerals import as_text
 from ..reading.reader import read_cells, typed_columns
 from .dataset import Dataset
-from .labels import check_classes, lookalikes, one_spelling, true_labels
+from .labels import check_classes, loosely, one_spelling, true_labels
 from .schema import NUMERIC, Schema
 from .shipped import load_shipped, manifest
 
@@ -72,10 +72,7 @@ def _roles(names: list[str], target: str | None, ignore: list[str]) -> tuple[lis
         raise ValueError(f"Column {target!r} is the target, so it cannot be ignored.")
     names = [name for name in names if name not in ignored]
     if len(names) < 2:
-        raise ValueError(
-            f"A data set needs a target and a feature, but its columns are only [{some(names)}]. "
-            f"If the separator was misjudged, name it with {option('sep')}."
-        )
+        raise ValueError(f"A data set needs a target and a feature, not only [{some(names)}]. Check {option('sep')}.")
     if target is None:
         named = [name for name in names if fold(name) in _TARGET_NAMES]
         target = named[0] if len(named) == 1 else names[-1]
@@ -107,8 +104,11 @@ def _labels(column: pd.Series, declared: bool) -> pd.Series:
 
 
 def _note_lookalikes(name: Any, values: Sequence[str]) -> None:
-    if pair := lookalikes(values):
-        note(f"Column {name!r} holds both {pair[0]!r:.60} and {pair[1]!r:.60}, which count as different.")
+    """Name the first two values that differ only in their spelling."""
+    seen: dict[Any, str] = {}
+    for value in values:
+        if (other := seen.setdefault(loosely(value), value)) != value:
+            return note(f"Column {name!r} holds both {other!r:.60} and {value!r:.60}, which count as different.")
 
 
 def _declared_schema(declared: dict[str, Any], features: list[str], target: str) -> Schema | None:

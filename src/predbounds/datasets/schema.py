@@ -15,6 +15,7 @@ from ..reading.cells import NUMERIC as NUMERIC
 
 CLOSED = "The schema's lists of values and classes are complete, and were fixed before the sample."
 OPEN = "The schema was inferred from rows that were set aside at random and not counted."
+_UNLISTED = "the schema does not list. Add it to the schema, or give no schema."
 
 
 @dataclass(frozen=True)
@@ -96,12 +97,7 @@ class Schema:
     def to_dict(self) -> dict[str, Any]:
         """The arguments that rebuild this schema, ready for `json.dumps`."""
         columns = {name: v if v == NUMERIC else list(v) for name, v in self.columns.items()}
-        return {
-            "columns": columns,
-            "classes": list(self.classes),
-            "ordered": list(self.ordered),
-            "closed": self.closed,
-        }
+        return {"columns": columns, "classes": [*self.classes], "ordered": [*self.ordered], "closed": self.closed}
 
     def shown_by(self, X: Any, y: Any) -> Self:
         """This schema's types, with lists that say nothing of any rows but these."""
@@ -125,10 +121,7 @@ class Schema:
         for name, listed in self.columns.items():
             column, strays = cells.numbers(frame[name]) if listed == NUMERIC else cells.positions(frame[name], listed)
             if strays and strict and self.closed:
-                raise ValueError(
-                    f"Column {name!r} holds {cells.text(strays[0])!r:.60}, which the schema does not allow. "
-                    "Add it to the schema, or give no schema."
-                )
+                raise ValueError(f"Column {name!r} holds {cells.text(strays[0])!r:.60}, which {_UNLISTED}")
             if listed == NUMERIC and np.isinf(column).any():
                 raise ValueError(f"Column {name!r} holds infinity. Replace it with a large number, or with NaN.")
             if strays and listed == NUMERIC:
@@ -146,10 +139,7 @@ class Schema:
         if len(found) - len(strays) > np.count_nonzero(np.bincount(labels)[: len(self.classes)]):
             raise ValueError(f"y spells one class in two ways, among {found!r:.100}. Spell them alike, or rename one.")
         if strays and self.closed:
-            raise ValueError(
-                f"y holds the class {cells.text(strays[0])!r:.60}, which the schema does not list. "
-                "Add it to the schema, or give no schema."
-            )
+            raise ValueError(f"y holds the class {cells.text(strays[0])!r:.60}, which {_UNLISTED}")
         return labels
 
     def align(self, X: Any) -> pd.DataFrame:
@@ -162,10 +152,7 @@ class Schema:
             return frame.set_axis(self.names, axis=1)
         lacking = [name for name in self.columns if name not in frame.columns]
         extra = [name for name in frame.columns if name not in self.columns]
-        raise ValueError(
-            f"X must have exactly the schema's {len(self.columns)} columns. "
-            f"It lacks {lacking[:8]} and adds {extra[:8]}."
-        )
+        raise ValueError(f"X must have exactly the schema's columns. It lacks {lacking[:8]} and adds {extra[:8]}.")
 
 
 def draw_set_aside(m: int, seed: int, size: int | None = None) -> np.ndarray:
@@ -198,10 +185,7 @@ def as_frame(X: Any) -> pd.DataFrame:
         names = getattr(X, "columns", None)  # another library's frame
         array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
         if array.ndim != 2:
-            raise ValueError(
-                f"X must be a table of rows and columns, not have shape {array.shape}. "
-                "Reshape your data, with X.reshape(-1, 1) for a single column."
-            )
+            raise ValueError(f"X has shape {array.shape}. Reshape your data into a table of rows and columns.")
         X = pd.DataFrame(array, columns=names)
     if list(X.columns) == list(range(X.shape[1])):
         return X.set_axis(_default_names(X.shape[1]), axis=1)

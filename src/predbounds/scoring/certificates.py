@@ -85,11 +85,7 @@ def score(
     >>> print(f"{certificate.errors} errors in {certificate.m}: at most {certificate.upper:.4f}")
     7 errors in 250: at most 0.0519
     """
-    check_order({"y_true": y_true, "y_pred": y_pred, "correct": correct, "ids": ids})
-    wrong = _one_model(y_true, y_pred, correct)
-    check_other_columns(index_columns(y_true, y_pred, correct), None)
-    (result,) = certify_groups(wrong, groups_of(), ids, delta, tried, two_sided).values()
-    return result.certificates[None]
+    return _one_model(y_true, y_pred, correct, ids, [], delta, tried, two_sided)[None]
 
 
 def score_by(
@@ -124,13 +120,8 @@ def score_by(
     >>> {name: round(certificate.upper, 3) for name, certificate in groups.items()}
     {'day': 0.018, 'night': 0.337}
     """
-    check_order({"y_true": y_true, "y_pred": y_pred, "correct": correct, "ids": ids, "by": by})
-    wrong = _one_model(y_true, y_pred, correct)
-    columns = _columns(by).values() if hasattr(by, "columns") else [by]
-    groups = groups_of(*(as_column(column, "by", len(wrong[None])) for column in columns))
-    check_other_columns(index_columns(y_true, y_pred, correct), groups.index_of_row)
-    results = certify_groups(wrong, groups, ids, delta, tried, two_sided)
-    return {group: result.certificates[None] for group, result in results.items()}
+    columns = list(_columns(by).values()) if hasattr(by, "columns") else [by]
+    return _one_model(y_true, y_pred, correct, ids, columns, delta, tried, two_sided)
 
 
 def compare(
@@ -201,11 +192,15 @@ def _check_arguments(y_true: Any, y_pred: Any, correct: Any) -> None:
         raise ValueError("Give either true labels and predictions, or right-or-wrong marks as correct=.")
 
 
-def _one_model(y_true: Any, y_pred: Any, correct: Any) -> dict[Any, np.ndarray]:
+def _one_model(y_true: Any, y_pred: Any, correct: Any, ids: Any, by: list[Any], *claim: Any) -> dict[Any, Certificate]:
+    """Each group's certificate. `claim` is delta, tried and two_sided."""
+    check_order({"y_true": y_true, "y_pred": y_pred, "correct": correct, "ids": ids, "by": by[0] if by else None})
     _check_arguments(y_true, y_pred, correct)
-    if correct is not None:
-        return {None: marked_wrong(correct, "correct")}
-    return {None: mistakes(y_true, {"y_pred": y_pred})["y_pred"]}
+    wrong = mistakes(y_true, {"y_pred": y_pred})["y_pred"] if correct is None else marked_wrong(correct, "correct")
+    groups = groups_of(*(as_column(column, "by", len(wrong)) for column in by))
+    check_other_columns(index_columns(y_true, y_pred, correct), groups.index_of_row)
+    results = certify_groups({None: wrong}, groups, ids, *claim)
+    return {group: result.certificates[None] for group, result in results.items()}
 
 
 def certify_groups(
@@ -248,10 +243,8 @@ def certify_groups(
 
     results = {}
     for group, rows in groups.rows.items():
-        part, units = (
-            {model: loss[rows] for model, loss in losses.items()},
-            None if clusters is None else clusters[rows],
-        )
+        part = {model: loss[rows] for model, loss in losses.items()}
+        units = None if clusters is None else clusters[rows]
         tests = (paired_test(part, *pair, delta, pairs) for pair in combinations(part, 2) if method == "exact")
         gaps = {(a, b): difference(part[a], part[b], units) for a, b in combinations(part, 2)}
         results[group] = Comparison({model: certificate(part[model], units) for model in part}, tuple(tests), gaps)

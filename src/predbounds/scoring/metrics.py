@@ -16,7 +16,7 @@ from ..bounds._tails import round_down
 from ..bounds.certificate import candidates_fixed
 from ..bounds.hinge import hinge_ends
 from ..bounds.test_set import UNSEEN, test_set_bound
-from ..datasets.labels import Labels, as_column, labelled, loosely, matches
+from ..datasets.labels import Labels, as_column, labelled, loosely, matches, read_truth
 from ..reading import cells
 from ..validity.loading import one_row_each
 from ..validity.marks import refuse_gap_labels
@@ -24,7 +24,7 @@ from ..validity.repeats import check_other_columns
 from ..validity.seeds import safe_seed
 from .examples import check_order, index_columns
 from .groups import GROUPING_FIXED, Groups, clusters_of, groups_of, sampling
-from .mistakes import read_predictions, read_truth
+from .mistakes import read_predictions
 
 METRICS = ("recall", "specificity", "precision", "f1", "auc")
 MEASURES_FIXED = "The positive class and the measures were chosen before any score was seen."
@@ -132,9 +132,7 @@ def _auc(actual: np.ndarray, scores: np.ndarray, delta: float, shares: int) -> t
     positives, negatives = np.sort(scores[actual]), np.sort(scores[~actual])
     if not (n := min(len(positives), len(negatives))):
         return math.nan, 0.0, 1.0, 0
-    half_wins = (
-        np.searchsorted(negatives, positives, "left").sum() + np.searchsorted(negatives, positives, "right").sum()
-    )
+    half_wins = sum(np.searchsorted(negatives, positives, side).sum() for side in ("left", "right"))
     auc = int(half_wins) / (2 * len(positives) * len(negatives))
     return auc, *hinge_ends(float(round_down(auc)), auc, n, math.log(2 * shares) - math.log(delta)), n
 
@@ -160,9 +158,7 @@ def _positives(y_true: pd.Series, predictions: dict[str, Any], positive: Any) ->
     def is_positive(labels: Labels) -> np.ndarray:
         position, name = matches(labels, wanted)[0], wanted.names[0]
         if alike := [n for i, n in enumerate(labels.names) if i != position and loosely(n) == loosely(name)]:
-            refuse(
-                "labels", f"{alike[0]!r:.60} would count as negative, since {name!r:.60} is positive. Spell them alike."
-            )
+            refuse("labels", f"{alike[0]!r:.60} would count as negative, unlike {name!r:.60}. Spell them alike.")
         return np.asarray(labels.index_of_row == position)
 
     actual, said = is_positive(truth), {}

@@ -8,16 +8,7 @@ import pandas as pd
 
 from .._messages import either, note
 from .._words import counted, some, where
-from ..datasets.labels import (
-    Labels,
-    as_column,
-    check_classes,
-    fractional_share,
-    labelled,
-    loosely,
-    matches,
-    true_labels,
-)
+from ..datasets.labels import Labels, as_column, fractional_share, labelled, loosely, matches, read_truth
 from ..reading import cells
 from ..validity.marks import refuse_gap_labels, refuse_upside_down
 
@@ -35,14 +26,6 @@ def mistakes(y_true: Any, predictions: Mapping[Any, Any]) -> dict[Any, np.ndarra
         wrong[model] = _differences(truth, read_predictions(truth, predicted), predicted.name)
         refuse_gap_labels(column, truth, ~wrong[model])
     return wrong
-
-
-def read_truth(column: pd.Series) -> Labels:
-    truth = true_labels(column)
-    check_classes(column, truth)
-    if alike := next((found for found in truth.spellings if len(found) > 1), None):
-        note(f"{column.name!r} holds both {alike[0]!r:.60} and {alike[1]!r:.60}, which count as one label.")
-    return truth
 
 
 def read_predictions(truth: Labels, predicted: pd.Series) -> Labels:
@@ -68,10 +51,7 @@ def _differences(truth: Labels, guesses: Labels, model: Any) -> np.ndarray:
     for pair in np.unique(true_index[wrong] * len(names) + index[wrong])[:10_000]:
         true_name, name = true_names[pair // len(names)], names[pair % len(names)]
         if name and loosely(name) == loosely(true_name):
-            note(
-                f"In {model!r}, {name!r:.60} for {true_name!r:.60} counts as an error, though they "
-                "differ only in case or spelling."
-            )
+            note(f"In {model!r}, {name!r:.60} for {true_name!r:.60} counts as an error, though they look alike.")
             break
     return wrong
 
@@ -109,7 +89,5 @@ def marked_wrong(correct: Any, name: str) -> np.ndarray:
 
 
 def _note_blanks(column: pd.Series, blank: np.ndarray, noun: str) -> None:
-    note(
-        f"{column.name!r} has {counted(blank.sum(), f'blank {noun}')}, first at "
-        f"{where(column, blank.argmax())}. Each counts as an error."
-    )
+    blanks = counted(blank.sum(), f"blank {noun}")
+    note(f"{column.name!r} has {blanks}, first at {where(column, blank.argmax())}. Each counts as an error.")

@@ -79,6 +79,5 @@ def branches(split: ValueSplit | ThresholdSplit, values: np.ndarray) -> np.ndarr
     beyond = max(map(max, split.groups)) + 1
     child_of = np.full(beyond + 1, len(split.groups))
     for child, group in enumerate(split.groups):
-        for value in group:
-            child_of[value] = child
+        child_of[list(group)] = child
     return child_of.take(values, mode="clip")

@@ -44,10 +44,7 @@ def check_lists(schema: Schema, X: pd.DataFrame) -> None:
         too_short = missed >= 2 * _MANY and len(schema.columns[name]) - (counts > 0).sum() < missed / 3
         evidence = f"{(counts == 1).sum():,} values of column {name!r} occur only once"
         if schema.origin != "given" or too_short:
-            refuse(
-                "columns",
-                f"{evidence}, so new rows will bring values that a list made from these rows lacks. {mend}",
-            )
+            refuse("columns", f"{evidence}, so new rows will bring values that a list made from these lacks. {mend}")
         else:
             suspect(f"{evidence}. The bound may be too small, unless its list was complete before the sample. {mend}")
     if not rare and trust_in(schema) == "on request" and any(schema.sizes):

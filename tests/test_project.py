@@ -176,17 +176,3 @@ def test_a_wheel_built_from_the_sdist_carries_its_data_and_notebooks(tmp_path):
     assert notebooks and sorted(notebooks) == sorted(
         str(tmp_path / "predbounds/notebooks" / p.name) for p in (ROOT / "notebooks").glob("*.ipynb")
     )
-
-
-def test_the_readme_example_prints_what_it_says(capsys):
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    example = re.search(r"```python\n(.*?)```", readme, re.S)[1]
-    exec(example)
-    printed, quoted = capsys.readouterr().out, re.findall(r"at most [\d.]+%", example)
-    assert quoted and re.findall(r"at most [\d.]+%", printed) == quoted
-
-
-def test_links_in_the_docs_lead_somewhere():
-    for page in [ROOT / "README.md", ROOT / "data/README.md", *(ROOT / "docs").glob("*.md")]:
-        for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / link).exists(), f"{page.name} links to {link}"

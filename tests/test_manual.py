@@ -1,0 +1,90 @@
+"""The README and the manual: their examples run as printed, their links lead somewhere, and their words are defined."""
+
+import doctest
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import predbounds as pb
+from predbounds.cli import main
+
+ROOT = Path(__file__).parents[1]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+TERMS = {
+    "audit": r"audit",
+    "certificate": r"certificates?",
+    "cluster": r"clusters?",
+    "delta": r"δ",
+    "holdout": r"holdout",
+    "prior": r"prior",
+    "protocol": r"protocols?",
+    "schema": r"schemas?",
+    "set-aside-rows": r"set-aside",
+    "stochastic-classifier": r"stochastic",
+    "train-set-bound": r"train set bound",
+    "true-error": r"true errors?",
+}
+
+
+def read(path):
+    return path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/start.md", "docs/commands.md"])
+def test_the_examples_print_what_the_page_says(page, tmp_path, monkeypatch, capsys):
+    shutil.copytree(ROOT / "docs", tmp_path / "docs")
+    monkeypatch.chdir(tmp_path)
+    pattern = r"```python\n(.*?)```\n\n```text\n(.*?)```|```console\n\$ predbounds (.*?)\n(.*?)```"
+    examples, names = re.findall(pattern, read(ROOT / page), re.S), {}
+    assert len(examples) == len(re.findall(r"```(python|console)", read(ROOT / page))) > 0
+    for code, printed, command, shown in examples:
+        if command:
+            assert main(shlex.split(command)) == 0
+        exec(code, names)
+        got = capsys.readouterr().out
+        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        assert doctest.OutputChecker().check_output(printed + shown, got, flags), got
+
+
+def test_each_command_opens_with_an_example():
+    page = read(ROOT / "docs/commands.md")
+    assert re.findall(r"^## (\w+)\n\n```console\n\$ predbounds \1 ", page, re.M) == re.findall(r"^## (\w+)", page, re.M)
+
+
+def test_the_readmes_first_claim_is_true():
+    assert f"with 95% confidence, it is at most {pb.plots.percent(pb.test_set_bound(7, 250).upper)}" in read(
+        ROOT / "README.md"
+    )
+
+
+def test_links_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), ROOT / "data/README.md", ROOT / "figures/README.md", *MANUAL]:
+        for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
+            target = page.parent / link if link else page
+            assert target.exists(), f"{page.name} links to {link}"
+            if anchor and target.suffix == ".md":
+                headings = re.findall(r"^#+ (.+)", read(target), re.M)
+                assert anchor in [re.sub(r"[^\w\- ]", "", h.lower()).replace(" ", "-") for h in headings], page.name
+
+
+def first_use(text, pattern):
+    """Where prose first uses a word, apart from code, mathematics, headings and links to other pages."""
+    others = r"```.*?```|`[^`]*`|\$[^$\n]*\$|^#[^\n]*|!?\[[^\]]*\]\((?!glossary)[^)]*\)|(?<=\])\([^)]*\)|<[^>]*>"
+    prose = re.sub(others, lambda found: " " * len(found[0]), text, flags=re.S | re.M)
+    return re.search(rf"(?<![\w-])(?:{pattern})(?![\w-])", prose, re.I)
+
+
+@pytest.mark.parametrize("page", [page for page in MANUAL if page.stem != "glossary"], ids=lambda page: page.stem)
+def test_each_terms_first_use_links_to_the_glossary(page):
+    text = read(page)
+    for anchor, pattern in TERMS.items():
+        if use := first_use(text, pattern):
+            assert text[use.end() :].startswith(f"](glossary.md#{anchor})"), use[0]
+
+
+def test_the_manual_is_short_and_names_all_that_is_public():
+    assert sum(len(read(page).split()) for page in MANUAL) < 21_000
+    assert all(re.search(rf"\b{name}\b", read(ROOT / "docs/api.md")) for name in pb.__all__)

@@ -92,6 +92,11 @@ def check_tried(tried: Any) -> int:
     return check_count("tried", tried, low=1, high=math.inf)
 
 
+def check_inputs(errors: Any, m: Any, delta: Any, tried: Any) -> tuple[int, int, float, int]:
+    """The four arguments of every bound on a count of errors."""
+    return *check_errors(errors, m), check_delta(delta), check_tried(tried)
+
+
 def check_option(name: str, value: Any, options: Collection[str]) -> str:
     """One of a fixed list of words."""
     if not isinstance(value, str) or value not in options:

@@ -7,7 +7,3 @@ ERRORS = frozenset(  # what a spreadsheet shows where a formula failed
 # In a numeric column these words mark a gap. In any other column they are ordinary values.
 GAP_WORDS = frozenset({"?", "", "na", "n/a", "nan", "null", "none", *map(str.lower, ERRORS)})
 GAP_LABELS = GAP_WORDS | {"<na>", "\\n"}  # as pandas prints a gap, and as databases dump one
-
-
-def names_no_cluster(word: str) -> bool:
-    return word.lower() in GAP_LABELS or word == "NaT"  # Nat is somebody's name

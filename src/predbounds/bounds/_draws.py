@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import Floats, check_numbers
-from .._gaps import names_no_cluster
+from .._gaps import GAP_LABELS
 from .._messages import suspect
 from .._scales import named_as
 from .._trust import refuse
@@ -85,7 +85,7 @@ def check_cluster_names(subject: str, names: Sequence[Any], place: Callable[[int
     """Refuse a gap. To make each such row a cluster might split one draw, and to pool them might merge several."""
     for number, name in enumerate(names):
         for part in name if isinstance(name, tuple) else [name]:
-            if names_no_cluster(word := _text(part).strip()):
+            if (word := _text(part).strip()).lower() in GAP_LABELS or word == "NaT":  # Nat is somebody's name
                 rename = f" If {word!r} is a cluster's name, rename it." if word and isinstance(part, str) else ""
                 raise ValueError(
                     f"{subject} names no cluster at {place(number)}. Fill it in: a row that was drawn alone needs a "

@@ -199,16 +199,17 @@ class Certificate:
 
 
 class Theorem(NamedTuple):
-    """A theorem's name, what it assumes besides independent examples, and the kind of classifier that it bounds."""
+    """A theorem's name, what it assumes, the kind of classifier that it bounds, and how the sample is drawn."""
 
     name: str
     assumptions: tuple[str, ...]
     classifier: str = "deterministic"
+    sampling: tuple[str, ...] = (IID,)
 
     def certify(self, upper: Any, m: int, delta: float, tried: int, **facts: Any) -> Certificate:
         """Its Certificate for this bound. `facts` are any other fields."""
         facts |= {"theorem": self.name, "classifier": self.classifier}
-        assumptions = (IID, *self.assumptions, *candidates_fixed(tried))
+        assumptions = (*self.sampling, *self.assumptions, *candidates_fixed(tried))
         return Certificate(upper=upper, m=m, delta=delta, tried=tried, assumptions=assumptions, **facts)
 
 

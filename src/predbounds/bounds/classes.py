@@ -9,10 +9,9 @@ from .._checks import (
     check_count,
     check_delta,
     check_error_arrays,
-    check_errors,
+    check_inputs,
     check_number,
     check_option,
-    check_tried,
 )
 from ._tails import log_tail, round_up
 from .certificate import TWO_CLASSES, Certificate, Theorem
@@ -110,7 +109,7 @@ def vc_bound(
     >>> print(f"{pb.vc_bound(50, 5000, dimension=10).upper:.4f}")
     0.0839
     """
-    (k, m), delta, tried = check_errors(errors, m), check_delta(delta), check_tried(tried)
+    k, m, delta, tried = check_inputs(errors, m, delta, tried)
     d = check_count("dimension", dimension)
     # Sauer's lemma: τ(2m) ≤ Σ C(2m, i) over i ≤ d, which is 4^m·Bin(2m, d, ½).
     log_growth = 2 * m * math.log(2) * (1 + 1e-14) + float(log_tail(d, 2 * m, 0))
@@ -143,7 +142,7 @@ def shell_bound(errors: int, m: int, *, all_errors: ArrayLike, delta: float = 0.
     >>> print(f"{pb.shell_bound(100, 2000, all_errors=[100] + [1000] * 10**5).upper:.4f}")
     0.0784
     """
-    (k, m), delta, tried = check_errors(errors, m), check_delta(delta), check_tried(tried)
+    k, m, delta, tried = check_inputs(errors, m, delta, tried)
     try:
         everyone = np.sort(check_error_arrays(all_errors, m)[0].ravel())
     except ValueError as fault:

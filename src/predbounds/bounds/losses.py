@@ -19,7 +19,7 @@ from scipy.special import expit
 from .._checks import Floats, check_delta, check_option, check_tried
 from ._draws import check_indexes, check_losses, cluster_means
 from ._tails import kl_log_odds, newton, round_down, round_up
-from .certificate import IID, Certificate, candidates_fixed
+from .certificate import IID, Certificate, Theorem
 from .hinge import hinge_ends
 from .kl import kl_lower, kl_upper
 from .test_set import UNSEEN
@@ -94,19 +94,11 @@ def loss_bound(
 
     sampling = (IID,) if clusters is None else (IID_CLUSTERS, DRAWN_WHOLE)
     looks = (ANY_TIME,) if method == "betting" else ()
-    counts: dict[str, Any] = {} if clusters is None else {"clusters": n, "rows": len(rows)}
-    return Certificate(
-        upper=upper,
-        lower=lower,
-        two_sided=two_sided,
-        delta=delta,
-        tried=tried,
-        m=n,
-        error_rate=float(draws.mean()),
-        theorem="test set",
-        method=method,
-        ingredients={"quantity": "loss", **counts},
-        assumptions=(*sampling, UNSEEN, LOSS_FIXED, *looks, *candidates_fixed(tried)),
+    theorem = Theorem("test set", (UNSEEN, LOSS_FIXED, *looks), sampling=sampling)
+    about = {"quantity": "loss"} if clusters is None else {"quantity": "loss", "clusters": n, "rows": len(rows)}
+    mean = draws.mean()
+    return theorem.certify(
+        upper, n, delta, tried, lower=lower, two_sided=two_sided, error_rate=mean, method=method, ingredients=about
     )
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from .._checks import check_delta, check_errors, check_option, check_tried
+from .._checks import check_inputs, check_option
 from ._tails import invert_tail, round_up
 from .certificate import Certificate, Theorem
 from .kl import relaxed_side
@@ -57,7 +57,7 @@ def tail_certificate(
     theorem: Theorem, errors: int, m: int, delta: float, tried: int, two_sided: bool, method: str, **ingredients: Any
 ) -> Certificate:
     """Theorem 3.3 at δ·2^-bits / tried. Each bound that shares δ out among classifiers is this, with its own `bits`."""
-    (k, m), delta, tried = check_errors(errors, m), check_delta(delta), check_tried(tried)
+    k, m, delta, tried = check_inputs(errors, m, delta, tried)
     check_option("method", method, ("exact", "kl", "hoeffding", "realizable"))
     if method == "realizable" and k > 0:
         raise ValueError(f"method='realizable' needs errors = 0, not {k}. Use method='exact'.")

@@ -5,7 +5,7 @@ The binomial tail is not licensed for any of them, which is why they are looser 
 
 import math
 
-from .._checks import check_count, check_delta, check_errors, check_number, check_option, check_tried
+from .._checks import check_count, check_delta, check_inputs, check_number, check_option, check_tried
 from ._tails import round_up
 from .certificate import FEATURES_FIXED, TWO_CLASSES, Certificate, Theorem
 from .kl import relaxed_side
@@ -79,7 +79,7 @@ def progressive_bound(
     >>> print(f"{pb.progressive_bound(20, 300).upper:.4f}")
     0.1373
     """
-    (k, m), delta, tried = check_errors(errors, m), check_delta(delta), check_tried(tried)
+    k, m, delta, tried = check_inputs(errors, m, delta, tried)
     pinsker = check_option("method", method, ("hoeffding", "kl")) == "hoeffding"
     nats = math.log(tried) - math.log(delta) + (0 if pinsker else math.log(m + 1))
     upper = relaxed_side(k / m, nats / m, pinsker=pinsker, upper=True)
@@ -111,7 +111,7 @@ def nearest_neighbor_bound(
     >>> print(f"{pb.nearest_neighbor_bound(200, 10_000).upper:.4f}")
     0.1383
     """
-    (k, m), delta, tried = check_errors(errors, m), check_delta(delta), check_tried(tried)
+    k, m, delta, tried = check_inputs(errors, m, delta, tried)
     j = check_count("neighbors", neighbors, 1, m - 1)
     log_variance = math.log(6 * j + 1) + math.log(tried) - math.log(m) - math.log(delta)
     upper = round_up(k / m + math.exp(min(log_variance, 0) / 2))

@@ -48,7 +48,8 @@ def read_delimited(
     table = _without_totals(table if has_header else _without_full_stops(table))
     if header is None:
         note_header(rows, start, has_header, expected)
-    return _named(table, names), sep
+    used = [j for j in table if names[j] or not _is_blank(table[j]).all()]  # trailing separators add none
+    return table[used].set_axis([names[j] or f"x{j}" for j in used], axis=1), sep
 
 
 def _separated(text: str, sep: str | None, expected: Names) -> tuple[str, str]:
@@ -180,11 +181,6 @@ def _without_totals(table: pd.DataFrame) -> pd.DataFrame:
             return table.iloc[:-1]
         suspect(f"Line {table.index[-1]} was kept as an example. If it is a row of totals, delete it.")
     return table
-
-
-def _named(table: pd.DataFrame, names: Names) -> pd.DataFrame:
-    used = [j for j in table if names[j] or not _is_blank(table[j]).all()]  # trailing separators add none
-    return table[used].set_axis([names[j] or f"x{j}" for j in used], axis=1)
 
 
 def _is_blank(column: pd.Series) -> np.ndarray:

@@ -14,13 +14,13 @@ from . import cells
 _SPELLING = r"[+-]?(\d*|[1-9]\d{{0,2}}([{group} '’]\d{{3}})+)([{mark}]\d+)?(?<=\d)([eE][+-]?\d+)?"
 _SPELT_WITH = {mark: re.compile(_SPELLING.format(mark=mark, group=group)) for mark, group in (".,", ",.")}
 
-Columns = dict[str, pd.Series]
 
-
-def respelt(table: pd.DataFrame, decimal: str | None, sep: str | None) -> Columns:
+def respelt(table: pd.DataFrame, decimal: str | None, sep: str | None) -> dict[str, pd.Series]:
     """The columns, with their numbers as Python spells them. Those that were so already come as numbers."""
     columns = {name: _plain_numbers(column) for name, column in table.items()}
-    marks = _marks_by_column(table, columns, decimal, sep)
+    marks = {name: _decimal_marks(column) for name, column in columns.items() if column.dtype == object}
+    if decimal == "," or (decimal is None and (sep == ";" or "," in marks.values())):  # 1.250 may be 1250
+        marks |= {name: _decimal_marks(table[name]) for name in table if columns[name].dtype.kind == "f"}
     settled = {mark for mark in marks.values() if len(mark) == 1}
     changed: dict[str, list[str]] = {}
     for name in filter(marks.get, marks):
@@ -33,13 +33,6 @@ def respelt(table: pd.DataFrame, decimal: str | None, sep: str | None) -> Column
     for example, names in changed.items():
         note(f"In {some(names)}, numbers such as {example} were read as 1250.5. {option('decimal')} changes that.")
     return columns
-
-
-def _marks_by_column(table: pd.DataFrame, columns: Columns, decimal: str | None, sep: str | None) -> dict[str, str]:
-    marks = {name: _decimal_marks(column) for name, column in columns.items() if column.dtype == object}
-    if decimal == "," or (decimal is None and (sep == ";" or "," in marks.values())):  # 1.250 may be 1250
-        marks |= {name: _decimal_marks(table[name]) for name in table if columns[name].dtype.kind == "f"}
-    return marks
 
 
 def typed(column: pd.Series) -> pd.Series:

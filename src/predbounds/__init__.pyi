@@ -42,6 +42,7 @@ from .experiments.procedures import holdout_procedure as holdout_procedure
 from .experiments.procedures import train_set_procedure as train_set_procedure
 from .experiments.runner import RunFailed as RunFailed
 from .experiments.runner import run as run
+from .experiments.sources import load_datasets as load_datasets
 from .learners.compression import CompressionSVC as CompressionSVC
 from .learners.conjunctions import ConjunctionClassifier as ConjunctionClassifier
 from .learners.gaussian_process import SeegerGPC as SeegerGPC

@@ -176,3 +176,20 @@ def test_a_files_header_never_reaches_a_learner(make):
     procedure = make(pb.ID3Classifier())
     assert procedure(votes, 0).estimator.schema is not None
     assert procedure(replace(votes, schema=replace(votes.schema, origin="file")), 0).estimator.schema is None
+
+
+def test_a_refusal_on_one_seed_leaves_out_that_pair_and_says_why_but_hides_no_other_fault():
+    def picky(data, seed):
+        if (data.name, seed) == ("shuttle", 1):
+            raise ValueError("Too few rows.")
+        return PROCEDURES["80/20"](data, seed)
+
+    skipping = partial(pb.run, seeds=2, progress=False, skip_refused=True)
+    with pytest.warns(pb.ReadingNote, match="Left out 'picky' on 'shuttle'. Too few rows."):
+        table = skipping(["votes", "shuttle"], {"picky": picky, "any": PROCEDURES["80/20"]})
+    pairs = table.groupby(["dataset", "procedure"]).size().to_dict()
+    assert pairs == {("votes", "picky"): 2, ("votes", "any"): 2, ("shuttle", "any"): 2}
+    with pytest.raises(pb.RunFailed, match="Too few rows"):
+        skipping("shuttle", {"picky": picky})
+    with pytest.raises(pb.RunFailed, match="ZeroDivisionError"):
+        skipping("shuttle", {"faulty": lambda data, seed: 1 / 0, "any": PROCEDURES["80/20"]})

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .._files import check_writable, make_folder, shipped_folder, whole_file
-from .._messages import suspect
+from .._messages import note, suspect
 from .._record import versions
 from .notebooks import Notebook, resolve, select
 
@@ -116,8 +116,10 @@ def _files_read(journal: Path, stage: Path) -> dict[str, str]:
 
 
 def _relay_warnings(executed: Any, name: str) -> list[str]:
-    """The notebook's warnings on validity, which would otherwise stay inside it."""
+    """The notebook's notes and warnings, which would otherwise stay inside it. Returns those on validity."""
     printed = "".join(shown.get("text", "") for cell in executed.cells for shown in cell.get("outputs", ()))
+    for message in dict.fromkeys(re.findall(r": ReadingNote: (.*)", printed)):
+        note(f"{name}: {message}")
     messages = list(dict.fromkeys(re.findall(r": ValidityWarning: (.*)", printed)))
     for message in messages:
         suspect(f"{name}: {message}")

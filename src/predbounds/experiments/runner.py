@@ -15,6 +15,7 @@ from sklearn.base import BaseEstimator
 
 from .._checks import check_count
 from .._jobs import each_job
+from .._messages import note
 from .._record import versions
 from .._trust import ValidityError
 from ..bounds.certificate import Certificate
@@ -59,6 +60,9 @@ class RunRefused(RunFailed, ValidityError):
     """A RunFailed in which some job refused its certificate."""
 
 
+Outcome = tuple[dict[str, Any], type[RunFailed] | None]  # a job's row, and what `run` must raise for it, if anything
+
+
 def run(
     datasets: Source | Iterable[Source] | Mapping[str, Source],
     procedures: Mapping[str, Procedure],
@@ -68,6 +72,7 @@ def run(
     measure: Measure | None = None,
     progress: bool = True,
     cache: str | os.PathLike[str] | None = None,
+    skip_refused: bool = False,
 ) -> pd.DataFrame:
     """Apply each procedure to each data set with each seed, as in Langford (2005), Figure 8.
 
@@ -84,6 +89,8 @@ def run(
     progress : whether to show a progress bar.
     cache : a folder for a checkpoint. It keeps each job as it finishes, so that a rerun after a stop or a failure does
         only the rest, and is cleared when the run completes. Its entries are pickles: use a folder that you trust.
+    skip_refused : if a procedure raises ValueError on a data set, leave out that pair, on every seed, and give the
+        reason in a ReadingNote. RunFailed is still raised if no row is left.
 
     Returns
     -------
@@ -114,6 +121,7 @@ def run(
         rows = each_job(_job, jobs, n_jobs, progress)
     else:
         rows = each_kept_job(_job, jobs, n_jobs, progress, cache)
+    rows = _without_refused(rows) if skip_refused else rows
     finished = [row for row, failed in rows if not failed]
     results = pd.DataFrame(finished, columns=None if finished else COLUMNS).astype({"errors": "Int64"})
     if failures := [row for row, failed in rows if failed]:
@@ -126,6 +134,16 @@ def run(
         error.add_note(f"The first failure:\n{failures[0]['traceback']}")
         raise error
     return results
+
+
+def _without_refused(rows: list[Outcome]) -> list[Outcome]:
+    """A mean over only the seeds that succeeded would be biased, so one refusal removes them all."""
+    refusals = [row for row, failed in rows if failed and row["error"].startswith(("ValueError:", "ValidityError:"))]
+    reasons = {(row["dataset"], row["procedure"]): row["error"].partition(": ")[2] for row in refusals}
+    kept = [(row, failed) for row, failed in rows if (row["dataset"], row["procedure"]) not in reasons]
+    for (dataset, procedure), reason in reasons.items() if kept else ():
+        note(f"Left out {procedure!r} on {dataset!r}. {reason}")
+    return kept or rows
 
 
 def _load(sources: Source | Iterable[Source] | Mapping[str, Source]) -> list[Dataset]:
@@ -179,10 +197,7 @@ def _cell(setting: Any) -> Any:
     return re.sub(r"\s+", " ", re.sub(r" at 0x\w+", "", repr(setting)))[:200]
 
 
-def _job(
-    data: Dataset, name: str, procedure: Procedure, seed: int, measure: Measure | None
-) -> tuple[dict[str, Any], type[RunFailed] | None]:
-    """The job's row, and what `run` must raise for it, if anything."""
+def _job(data: Dataset, name: str, procedure: Procedure, seed: int, measure: Measure | None) -> Outcome:
     row = {"dataset": data.name, "procedure": name, "seed": seed}
     try:
         certified = Certified(*unpack(procedure(data, seed)))

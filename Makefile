@@ -59,8 +59,8 @@ lint: $(DEV) ## Run ruff on all code and notebooks, and mypy on the source
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-lab: $(ENV) ## Open the notebooks in JupyterLab
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/jupyter lab
+lab: $(ENV) ## Open working copies of the notebooks, in my-notebooks/, in JupyterLab
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python scripts/lab.py
 
 check: $(ENV) ## Regenerate every table in build/check, and compare it with figures/
 	rm -rf build/check

@@ -12,7 +12,7 @@ import shutil
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import nbformat
@@ -22,8 +22,10 @@ from sphinx.cmd.build import build_main
 import predbounds as pb
 
 ROOT = Path(__file__).resolve().parents[1]
-LINK = re.compile(r"\[((?:[^][]|\[[^][]*\])*)\]\((?!\w+:|#)([\w./-]+)(#[^)\s]*)?\)")
+LINK = re.compile(r"\[((?:[^][]|\[[^][]*\])*)\]\((?!\w+:)([\w./-]*)(#[^)\s]*)?\)")
 THEOREM = re.compile(r"^> \*\*([^*]+?)\.?\*\* ?(.*(?:\n>.*)*)", re.M)
+NUMBERED = re.compile(r"(?:Definition|Theorem|Lemma|Corollary) \d+\.\d+")
+REDRAWN = re.compile(r"After Figures? (\d+(?:(?:, | and )\d+)*)")
 PARTS = {
     "bounds": "Theorems",
     "scoring": "Scoring predictions",
@@ -46,24 +48,35 @@ def relinked(text: str, source: Path, stage: Path) -> str:
     """`text`, which is from `source`, with its links aimed at the book's copies. Files that it links are copied in."""
 
     def aim(link: re.Match[str]) -> str:
+        # JupyterLab keeps a heading's capitals and punctuation in its anchor, and Sphinx does not.
+        section = re.sub(r"[^\w#-]", "", (link[3] or "").lower())
+        if not link[2]:
+            return f"[{link[1]}]({section})"
         target = (source.parent / link[2]).resolve()
         if target.is_dir():
             return link[1]
         if target.is_file() and target.suffix not in (".md", ".ipynb"):  # it is no page
             (stage / place(target)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(target, stage / place(target))
-        return f"[{link[1]}]({Path(os.path.relpath(place(target), place(source).parent)).as_posix()}{link[3] or ''})"
+        return f"[{link[1]}]({Path(os.path.relpath(place(target), place(source).parent)).as_posix()}{section})"
 
     pieces = re.split(r"(^```.*?^```|\$\$.*?\$\$)", text, flags=re.M | re.S)
     return "".join(piece if i % 2 else LINK.sub(aim, piece) for i, piece in enumerate(pieces))
 
 
-def boxed(text: str) -> str:
+def marked(name: str, place: str) -> str:
+    """An entry that search puts first when it is asked for `name`. `place` tells it from others of that name."""
+    return f"```{{index}} ! {name}\n:name: {re.sub(r'[ ._]', '-', f'{name} in {place}'.lower())}\n```\n\n"
+
+
+def boxed(text: str, chapter: str) -> str:
     """A quotation that opens with a result's name in bold becomes a box."""
-    return THEOREM.sub(
-        lambda found: f"````{{admonition}} {found[1]}\n:class: theorem\n\n{re.sub('(?m)^> ?', '', found[2])}\n````",
-        text,
-    )
+
+    def box(found: re.Match[str]) -> str:
+        mark = marked(number[0], chapter) if (number := NUMBERED.match(found[1])) else ""
+        return f"{mark}````{{admonition}} {found[1]}\n:class: theorem\n\n{re.sub('(?m)^> ?', '', found[2])}\n````"
+
+    return THEOREM.sub(box, text)
 
 
 def cells_for_reading(notebook: nbformat.NotebookNode, source: Path, stage: Path) -> Iterator[nbformat.NotebookNode]:
@@ -71,7 +84,7 @@ def cells_for_reading(notebook: nbformat.NotebookNode, source: Path, stage: Path
     for cell in notebook.cells:
         tags = cell.metadata.get("tags", [])
         if cell.cell_type == "markdown":
-            yield new_markdown_cell(boxed(relinked(cell.source, source, stage)))
+            yield new_markdown_cell(boxed(relinked(cell.source, source, stage), source.stem))
         elif "injected-parameters" not in tags:
             outputs = [output for output in cell.outputs if not _is_transient(output)]
             prose = [_as_prose(output, stage) for output in outputs]
@@ -81,6 +94,20 @@ def cells_for_reading(notebook: nbformat.NotebookNode, source: Path, stage: Path
                 cell.metadata["mystnb"] = {"code_prompt_show": "Show the parameters"}
             yield cell
             yield from (new_markdown_cell(relinked(text, source, stage)) for text in prose if text)
+
+
+def folded_together(cells: Iterable[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]:
+    """Neighbouring folds with nothing to show between them become one, so that they do not push the text away."""
+
+    def is_fold(cell: nbformat.NotebookNode) -> bool:
+        return bool(cell.metadata == {"tags": ["hide-input"]})
+
+    joined: list[nbformat.NotebookNode] = []
+    for cell in cells:
+        if joined and is_fold(joined[-1]) and not joined[-1].outputs and is_fold(cell):
+            cell.source = f"{joined.pop().source}\n\n\n{cell.source}"
+        joined.append(cell)
+    return joined
 
 
 def _is_transient(output: nbformat.NotebookNode) -> bool:
@@ -95,7 +122,9 @@ def _as_prose(output: nbformat.NotebookNode, stage: Path) -> str | None:
     (stage / f"{about['name']}.png").write_bytes(base64.b64decode(data["image/png"]))
     caption = re.sub(r"([\\`*_\[\]<>$&#])", r"\\\1", about["caption"])
     options = f":alt: {json.dumps(about['alt'], ensure_ascii=False)}\n:width: 100%"
-    return f"```{{figure}} {about['name']}.png\n{options}\n\n{caption} (`{about['name']}`)\n```"
+    redrawn = REDRAWN.match(about["caption"])
+    marks = "".join(marked(f"Figure {n}", about["name"]) for n in re.findall(r"\d+", redrawn[1] if redrawn else ""))
+    return f"{marks}```{{figure}} {about['name']}.png\n{options}\n\n{caption} (`{about['name']}`)\n```"
 
 
 def stage_assignment(source: Path, stage: Path) -> None:
@@ -106,7 +135,7 @@ def stage_assignment(source: Path, stage: Path) -> None:
         for file in (source, source.with_name("checks.py")):
             archive.write(file, f"{source.stem}/{file.name}")
     notebook = nbformat.read(source, as_version=4)
-    notebook.cells = list(cells_for_reading(notebook, source, stage))
+    notebook.cells = folded_together(cells_for_reading(notebook, source, stage))
     offer = f"[Download this assignment](assignment_{source.stem}.zip), to work on it in JupyterLab."
     notebook.cells[0].source = notebook.cells[0].source.replace("\n", f"\n\n{offer}\n", 1)
     notebook.metadata["orphan"] = True  # the chapters link to it, and the contents do not
@@ -139,7 +168,7 @@ def build(executed: Path, out: Path) -> int:
             if not (executed / source.name).exists():
                 raise SystemExit(f"{executed} lacks {source.name}. Run `make figures` first.")
             notebook = nbformat.read(executed / source.name, as_version=4)
-            notebook.cells = list(cells_for_reading(notebook, source, stage))
+            notebook.cells = folded_together(cells_for_reading(notebook, source, stage))
             notebook.metadata.pop("widgets", None)
             nbformat.write(notebook, stage / source.name)
         for source in ROOT.glob("notebooks/assignments/*.ipynb"):

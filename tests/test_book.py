@@ -1,18 +1,15 @@
 """Every chapter is run once, on the quick profile. Then the book is built from those runs, and read in a browser."""
 
 import json
-import os
 import re
 import runpy
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from selenium import webdriver
-from selenium.webdriver.support.wait import WebDriverWait
+from bs4 import BeautifulSoup
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -115,35 +112,33 @@ def book(output, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def phone():
-    """A browser 390 pixels wide, in which no outside host can be found."""
-    browser, driver = shutil.which("chromium") or shutil.which("google-chrome"), shutil.which("chromedriver")
-    if not (browser and driver):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Install Chromium and chromedriver to test the book.")
-    options = webdriver.ChromeOptions()
-    options.binary_location = browser
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium's sandbox refuses to run as root
-    for flag in [*flags.split(), "no-proxy-server", "host-resolver-rules=MAP * ~NOTFOUND", *["no-sandbox"] * root]:
-        options.add_argument(f"--{flag}")
-    options.add_experimental_option(
-        "mobileEmulation", {"deviceMetrics": {"width": 390, "height": 844, "pixelRatio": 1}}
-    )
-    options.set_capability("goog:loggingPrefs", {"performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-        yield session
+TABLES = """
+    const article = document.querySelector('article')?.getBoundingClientRect();
+    document.querySelectorAll('article details').forEach(fold => fold.open = true);
+    const tables = [...document.querySelectorAll('article table')];
+    const named = test => tables.filter(test).map(table => table.rows[0].innerText.trim().slice(0, 60));
+    const style = cell => getComputedStyle(cell);
+    const side = cell => style(cell).textAlign.replace('start', 'left');
+    return {
+        too_wide: named(table => table.rows[0].getBoundingClientRect().right > article.right + 1
+            || table.scrollWidth > table.clientWidth + 1 || table.offsetWidth > table.parentElement.clientWidth + 1),
+        cells_touch: named(table => [...table.querySelectorAll('td')].some(
+            cell => parseFloat(style(cell).paddingLeft) + parseFloat(style(cell).paddingRight) < 10)),
+        not_under_header: named(table => [...table.querySelectorAll('tbody tr:first-child td')].some(
+            cell => side(cell) != side(table.tHead?.rows[0].cells[cell.cellIndex] ?? cell))),
+    }"""
 
 
 @pytest.mark.extended
-def test_every_page_renders_offline_and_fits_a_phone(book, phone):
+def test_every_page_renders_offline_and_fits_a_phone_and_its_tables_a_laptop(book, browser):
     pages = [page for page in book.rglob("*.html") if not page.relative_to(book).parts[0].startswith("_")]
     assert {f"{path.stem}.html" for path in NOTEBOOKS} | {"index.html", "reference.html"} <= {p.name for p in pages}
     faulty = {}
     for page in pages:
-        phone.get(page.as_uri())
-        phone.execute_async_script("Promise.resolve(window.MathJax?.startup?.promise).then(() => arguments[0]())")
-        faults = phone.execute_script("""
+        browser.resize(390)
+        browser.get(page.as_uri())
+        browser.execute_async_script("Promise.resolve(window.MathJax?.startup?.promise).then(() => arguments[0]())")
+        faults = browser.execute_script("""
             const count = selector => document.querySelectorAll(selector).length;
             const text = document.querySelector('article')?.cloneNode(true);
             text?.querySelectorAll('pre, code, .math, script').forEach(node => node.remove());
@@ -153,9 +148,11 @@ def test_every_page_renders_offline_and_fits_a_phone(book, phone):
                 raw_tex: (text?.textContent.match(/\\$|\\\\[a-z]{3}/g) || []).length * count('.cell'),
                 bad_images: [...document.querySelectorAll('article img')].filter(i => !i.naturalWidth || !i.alt).length,
             }""")
+        browser.resize(1280)
+        faults |= browser.execute_script(TABLES)
         faulty |= {(page.name, kind): count for kind, count in faults.items() if count}
     assert not faulty, faulty
-    events = [json.loads(entry["message"])["message"] for entry in phone.get_log("performance")]
+    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
     asked = {event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"}
     assert asked and [url for url in asked if not url.startswith(("file:", "data:"))] == []
 
@@ -170,20 +167,54 @@ def test_a_chapter_leads_to_the_students_copy_of_its_assignment(book):
 
 
 @pytest.mark.extended
-def test_a_reader_can_turn_pages_unfold_code_and_answers_and_search(book, phone):
+def test_a_reader_can_turn_pages_unfold_code_and_answers_and_search(book, browser):
     def click(selector):
-        phone.execute_script("arguments[0].click()", phone.find_element("css selector", selector))
+        browser.execute_script("arguments[0].click()", browser.find_element("css selector", selector))
 
-    phone.get((book / "02_test_set_bound.html").as_uri())
-    assert len(phone.find_elements("css selector", "mjx-container")) > 50
-    assert len(phone.find_elements("css selector", ".bd-docs-nav a")) > len(NOTEBOOKS)
+    browser.resize(390)
+    browser.get((book / "02_test_set_bound.html").as_uri())
+    assert len(browser.find_elements("css selector", "mjx-container")) > 50
+    assert len(browser.find_elements("css selector", ".bd-docs-nav a")) > len(NOTEBOOKS)
     for fold, inside in (("details.hide", "pre"), ("article details:not(.hide)", "p:last-child")):
-        hidden = phone.find_element("css selector", f"{fold} {inside}")
-        assert not phone.execute_script("return arguments[0].checkVisibility()", hidden)
+        hidden = browser.find_element("css selector", f"{fold} {inside}")
+        assert not browser.execute_script("return arguments[0].checkVisibility()", hidden)
         click(f"{fold} summary")
-        assert phone.execute_script("return arguments[0].checkVisibility()", hidden)
+        assert browser.execute_script("return arguments[0].checkVisibility()", hidden)
     for link, page in (("a.right-next", "03_occams_razor.html"), ("a.left-prev", "02_test_set_bound.html")):
         click(link)
-        WebDriverWait(phone, 20).until(lambda _, page=page: phone.current_url.endswith(page))
-    phone.get((book / "search.html").as_uri() + "?q=Pinsker")
-    WebDriverWait(phone, 20).until(lambda _: phone.find_elements("css selector", "ul.search a[href*='02_test_set']"))
+        browser.wait_for(f"return location.href.endsWith('{page}')")
+    browser.get((book / "search.html").as_uri() + "?q=Pinsker")
+    browser.wait_for("return document.querySelector('ul.search a[href*=_test_set]')")
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize(
+    ("name", "page"), [("Figure 7", "03_occams"), ("Lemma 5.2", "05_margins"), ("figure 1", "01_model")]
+)
+def test_search_puts_a_numbered_result_first(name, page, book, browser):
+    browser.get((book / "search.html").as_uri() + f"?q={name}")
+    first = browser.wait_for("return document.querySelector('ul.search a')")
+    assert first.text.startswith(f"{name.capitalize()}, in chapter") and page in first.get_attribute("href")
+    browser.get(first.get_attribute("href"))
+    assert re.search(rf"{name}\b", browser.find_element("css selector", ":target").text, re.I)
+
+
+@pytest.mark.extended
+def test_search_knows_every_numbered_result_and_figure_of_the_paper(book):
+    index = json.loads((book / "searchindex.js").read_text(encoding="utf-8").removeprefix("Search.setIndex(")[:-1])
+    source_map = (ROOT / "docs/source-map.md").read_text(encoding="utf-8")
+    names = re.findall(r"^\| ((?:Definition|Theorem|Lemma|Corollary|Figure) [\d.]*\d)", source_map, re.M)
+    assert len(names) > 30 and {name.lower() for name in names} <= index["indexentries"].keys()
+
+
+@pytest.mark.extended
+def test_the_reference_lays_out_parameters_and_attributes_under_their_own_names(book):
+    entry = BeautifulSoup((book / "reference.html").read_bytes(), "html.parser").find(id="predbounds.ID3Classifier")
+    assert {"pruning", "delta, tried", "certificate_"} <= {name.text for name in entry.parent.select("li strong")}
+
+
+@pytest.mark.extended
+def test_the_scorecards_verdict_is_on_its_first_screen(book, browser):
+    browser.resize(1280)
+    browser.get((book / "06_scorecard.html").as_uri())
+    assert browser.find_element("css selector", "#the-verdict strong").rect["y"] < 800

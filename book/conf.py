@@ -1,14 +1,12 @@
 """Sphinx's settings. scripts/build_book.py gathers the pages, and runs it."""
 
-import re
-
 import predbounds
 
 project = "predbounds"
 release = predbounds.__version__
 html_title = "Practical prediction theory"
 
-extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx-mathjax-offline"]
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx-mathjax-offline"]
 nb_execution_mode = "off"  # papermill has run them
 nb_merge_streams = True
 nb_code_prompt_show, nb_code_prompt_hide = "Show the code", "Hide the code"
@@ -22,6 +20,10 @@ autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 autodoc_inherit_docstrings = False
 autodoc_default_options = {"members": True, "exclude-members": "set_fit_request,set_score_request"}
+napoleon_google_docstring = False
+napoleon_use_param = napoleon_use_rtype = False  # names that share a description stay together
+napoleon_custom_sections = [("Attributes", "params_style")]
+strip_signature_backslash = True  # or certificate_ would be read as a link, and lose its underscore
 
 html_theme = "sphinx_book_theme"
 html_theme_options = {
@@ -32,16 +34,6 @@ html_theme_options = {
 }
 html_static_path = ["_static"]
 html_css_files = ["book.css"]
+html_js_files = ["book.js"]
 html_copy_source = html_use_index = html_show_copyright = False
-
-
-def _lay_out_docstring(app, what, name, obj, options, lines):
-    """Underlined headings become rubrics, and each `name : meaning` an item of a list."""
-    text = re.sub(r"^(\w+)\n-{3,}$", r".. rubric:: \1\n", "\n".join(lines), flags=re.M)
-    item = r"^(\w[\w, ]*) : (.*(?:\n    .*)*)"
-    text = re.sub(item, lambda found: f"- **{found[1]}**: {' '.join(found[2].split())}", text, flags=re.M)
-    lines[:] = text.split("\n")
-
-
-def setup(app):
-    app.connect("autodoc-process-docstring", _lay_out_docstring)
+html_show_search_summary = False  # it would quote a page before its mathematics is typeset

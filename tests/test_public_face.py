@@ -1,10 +1,12 @@
 """What a user sees of each public name: its help, its example and its types."""
 
+import ast
 import doctest
 import inspect
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,12 +23,23 @@ def test_help_gives_the_arguments_and_the_result(name):
     thing = PUBLIC[name]
     text = inspect.cleandoc(thing.__doc__)
     if thing not in (pb.RejectedClaim, pb.ValidityError, pb.ValidityWarning, pb.ReadingNote):
-        described = re.findall(r"\w+", " ".join(re.findall(r"^(\w[\w, ]*) :", text, re.M)))
+        described = re.findall(r"\w+", " ".join(re.findall(r"^([\w*][\w*, ]*)(?: : .+)?\n    ", text, re.M)))
         assert set(inspect.signature(thing).parameters) <= set(described)
     if inspect.isfunction(thing) and thing is not pb.save_certificate:
         assert "\nReturns\n" in text
     if thing.__module__.split(".")[1] in ("bounds", "protocols", "learners", "scoring"):
         assert re.search(r"(19|20)\d\d[),]", text), "It cites no source."
+
+
+def test_every_section_of_a_docstring_is_numpydoc():
+    """Each entry is a line of names and a type, and then a description, indented."""
+    entry = r"[^\s.][^\n]*(?<!\.)\n(?:    \S.*\n)+"
+    for path in Path(pb.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            text = ast.get_docstring(node) if isinstance(node, ast.FunctionDef | ast.ClassDef) else None
+            for title, body in re.findall(r"^(Parameters|Attributes|Returns)\n-+\n((?:.+\n)+)", f"{text}\n", re.M):
+                assert re.fullmatch(f"(?:{entry})+", body), f"{title} of {node.name}"
+                assert all(len(kind.split()) <= 6 for kind in re.findall(r"^\S.* : (.+)", body, re.M)), node.name
 
 
 @pytest.mark.parametrize("name", [name for name in PUBLIC if inspect.isclass(PUBLIC[name])])

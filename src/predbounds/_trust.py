@@ -34,11 +34,13 @@ def trust(*signs: str) -> Iterator[None]:
 
     Parameters
     ----------
-    signs : any of "independence", "labels", "columns" and "estimator". The error names the one that it needs.
+    *signs : str
+        Any of "independence", "labels", "columns" and "estimator". The error names the one that it needs.
 
     Returns
     -------
-    A context manager. It reaches the workers of `run` and `audit`.
+    context manager
+        It reaches the workers of `run` and `audit`.
 
     Examples
     --------

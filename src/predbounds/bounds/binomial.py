@@ -25,13 +25,17 @@ def binomial_upper(errors: ArrayLike, m: ArrayLike, delta: ArrayLike = 0.05, *, 
 
     Parameters
     ----------
-    errors, m : k mistakes among m examples. All four arguments broadcast like NumPy.
-    delta : the probability that is left in the tail.
-    bits : halves that probability so many times, without underflow.
+    errors, m : array-like
+        k mistakes among m examples. All four arguments broadcast like NumPy.
+    delta : array-like
+        The probability that is left in the tail.
+    bits : array-like
+        Halves that probability so many times, without underflow.
 
     Returns
     -------
-    A float or an array, rounded up. It is 1 where every example is an error.
+    float or ndarray
+        The bound, rounded up. It is 1 where every example is an error.
 
     Examples
     --------
@@ -54,13 +58,17 @@ def binomial_lower(errors: ArrayLike, m: ArrayLike, delta: ArrayLike = 0.05, *, 
 
     Parameters
     ----------
-    errors, m : k mistakes among m examples. All four arguments broadcast like NumPy.
-    delta : the probability that is left in the tail.
-    bits : halves that probability so many times, without underflow.
+    errors, m : array-like
+        k mistakes among m examples. All four arguments broadcast like NumPy.
+    delta : array-like
+        The probability that is left in the tail.
+    bits : array-like
+        Halves that probability so many times, without underflow.
 
     Returns
     -------
-    A float or an array, rounded down. It is 0 where there is no error.
+    float or ndarray
+        The bound, rounded down. It is 0 where there is no error.
 
     Examples
     --------

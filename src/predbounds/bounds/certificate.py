@@ -53,13 +53,19 @@ class Certificate:
 
     Parameters
     ----------
-    upper, lower, two_sided : the claim. `lower` is 0 when one-sided.
-    delta, tried : your δ, and the number of candidates that shared it, the library's own grids included.
-    m, errors, error_rate : of the counted rows only. `errors` is None unless it is a count.
-    theorem, method, ingredients : what gave the claim, and from what: `bits`, `kl` in nats, `mu`, and so on.
-        With `quantity` "loss" the claim is on the expected loss, and with `clusters` too, `m` counts clusters.
-    classifier : "deterministic", or "stochastic" for one that is drawn afresh for each prediction.
-    assumptions : what must be true for the claim to hold, as sentences.
+    upper, lower, two_sided
+        The claim. `lower` is 0 when one-sided.
+    delta, tried
+        Your δ, and the number of candidates that shared it, the library's own grids included.
+    m, errors, error_rate
+        Of the counted rows only. `errors` is None unless it is a count.
+    theorem, method, ingredients
+        What gave the claim, and from what: `bits`, `kl` in nats, `mu`, and so on. With `quantity` "loss" the claim is
+        on the expected loss, and with `clusters` too, `m` counts clusters.
+    classifier : str
+        "deterministic", or "stochastic" for one that is drawn afresh for each prediction.
+    assumptions : tuple of str
+        What must be true for the claim to hold, as sentences.
 
     Examples
     --------

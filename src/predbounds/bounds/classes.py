@@ -38,15 +38,21 @@ def finite_class_bound(
 
     Parameters
     ----------
-    errors, m : k mistakes among the m training examples.
-    size : the number of classifiers in the class, which was fixed before the sample.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
-    two_sided, method : as in `test_set_bound`.
+    errors, m : int
+        k mistakes among the m training examples.
+    size : int
+        The number of classifiers in the class, which was fixed before the sample.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
+    two_sided, method
+        As in `test_set_bound`.
 
     Returns
     -------
-    A Certificate.
+    Certificate
+        The bound, with its assumptions.
 
     Examples
     --------
@@ -62,15 +68,19 @@ def pac_sample_size(size: int, epsilon: float, *, delta: float = 0.05, method: s
 
     Parameters
     ----------
-    size : the number of classifiers in the class.
-    epsilon, delta : the error ε to be reached, and the probability of failing to.
-    method : with nats = ln(size/δ), "realizable" gives nats/ε, after which a member with no training error has true
-        error at most ε. "exact" gives the fewest that do the same. "hoeffding" gives nats/2ε², after which no member's
-        true error is more than ε above its training error.
+    size : int
+        The number of classifiers in the class.
+    epsilon, delta : float
+        The error ε to be reached, and the probability of failing to.
+    method : str
+        With nats = ln(size/δ), "realizable" gives nats/ε, after which a member with no training error has true error at
+        most ε. "exact" gives the fewest that do the same. "hoeffding" gives nats/2ε², after which no member's true
+        error is more than ε above its training error.
 
     Returns
     -------
-    The sample size, rounded up.
+    int
+        The sample size, rounded up.
 
     Examples
     --------
@@ -93,16 +103,22 @@ def vc_bound(
 
     Parameters
     ----------
-    errors, m : k mistakes among the m training examples.
-    dimension : at least the VC dimension of the family, which was fixed before the sample.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
-    method : "relative" suits small error rates and "additive" large ones. They are two theorems: pick one before
-        seeing the errors, or pay for the choice with `tried=2`.
+    errors, m : int
+        k mistakes among the m training examples.
+    dimension : int
+        At least the VC dimension of the family, which was fixed before the sample.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
+    method : str
+        "relative" suits small error rates and "additive" large ones. They are two theorems: pick one before seeing the
+        errors, or pay for the choice with `tried=2`.
 
     Returns
     -------
-    A Certificate.
+    Certificate
+        The bound, with its assumptions.
 
     Examples
     --------
@@ -128,14 +144,19 @@ def shell_bound(errors: int, m: int, *, all_errors: ArrayLike, delta: float = 0.
 
     Parameters
     ----------
-    errors, m : k mistakes among the m training examples.
-    all_errors : the training errors of every member of the class, this one included.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
+    errors, m : int
+        k mistakes among the m training examples.
+    all_errors : array-like
+        The training errors of every member of the class, this one included.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
 
     Returns
     -------
-    A Certificate.
+    Certificate
+        The bound, with its assumptions.
 
     Examples
     --------

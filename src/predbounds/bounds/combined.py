@@ -34,15 +34,21 @@ def train_test_bound(
 
     Parameters
     ----------
-    train_errors, train_m : the errors on the part on which the classifier was trained, pruned and chosen.
-    test_errors, test_m : its errors on the other part.
-    bits, prior : as in `occam_bound`.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
+    train_errors, train_m : int
+        The errors on the part on which the classifier was trained, pruned and chosen.
+    test_errors, test_m : int
+        Its errors on the other part.
+    bits, prior : float or None
+        As in `occam_bound`.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
 
     Returns
     -------
-    A Certificate.
+    Certificate
+        The bound, with its assumptions.
 
     Examples
     --------

@@ -19,14 +19,19 @@ def compression_bound(errors: int, m: int, *, size: int, delta: float = 0.05, tr
 
     Parameters
     ----------
-    errors : its mistakes on the rows outside the compression set.
-    m, size : the number of rows in all, and the number d in the compression set.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
+    errors : int
+        Its mistakes on the rows outside the compression set.
+    m, size : int
+        The number of rows in all, and the number d in the compression set.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
 
     Returns
     -------
-    A Certificate.
+    Certificate
+        The bound, with its assumptions.
 
     Examples
     --------

@@ -16,11 +16,13 @@ def two_sigma_interval(errors: int, m: int) -> tuple[float, float]:
 
     Parameters
     ----------
-    errors, m : k mistakes among m examples.
+    errors, m : int
+        k mistakes among m examples.
 
     Returns
     -------
-    The two ends, left unclipped so that they show its faults: no width at k = 0, and ends outside [0, 1].
+    tuple of float
+        The two ends, left unclipped so that they show its faults: no width at k = 0, and ends outside [0, 1].
 
     Examples
     --------
@@ -40,12 +42,15 @@ def coverage(true_error: ArrayLike, *, upper: ArrayLike, lower: ArrayLike = 0) -
 
     Parameters
     ----------
-    true_error : one true error, or an array of them.
-    upper, lower : the interval's ends for each number of errors k = 0, …, m.
+    true_error : array-like
+        One true error, or an array of them.
+    upper, lower : array-like
+        The interval's ends for each number of errors k = 0, …, m.
 
     Returns
     -------
-    The probability that lower[k] ≤ true_error ≤ upper[k], for each true error: a finite sum, with no sampling.
+    ndarray
+        The probability that lower[k] ≤ true_error ≤ upper[k], for each true error: a finite sum, with no sampling.
 
     Examples
     --------

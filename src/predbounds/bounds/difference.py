@@ -33,10 +33,14 @@ class Difference:
 
     Parameters
     ----------
-    value : the difference that was observed. It is negative if the first model did better.
-    lower, upper, two_sided : the claim. `lower` is −1 when one-sided.
-    m : the number of independent draws: rows, or clusters.
-    delta, tried, method, assumptions : as in a Certificate. With "betting" the claim is on expected losses.
+    value : float
+        The difference that was observed. It is negative if the first model did better.
+    lower, upper, two_sided
+        The claim. `lower` is −1 when one-sided.
+    m : int
+        The number of independent draws: rows, or clusters.
+    delta, tried, method, assumptions
+        As in a Certificate. With "betting" the claim is on expected losses.
 
     Examples
     --------
@@ -85,16 +89,20 @@ def difference_bound(
 
     Parameters
     ----------
-    first, second : each row's loss for the two models, where 0 or False is best.
-    clusters, delta, two_sided : as for `loss_bound`.
-    tried : pays for a choice among so many ordered pairs: N for N candidates against one baseline, on one side or
-        two. If both models were picked from N, it is N·(N − 1), or N·(N − 1)/2 when two-sided.
-    method : "exact" takes only 0 and 1. "betting" takes anything in [0, 1], and clusters, and holds however often one
-        looks.
+    first, second : array-like
+        Each row's loss for the two models, where 0 or False is best.
+    clusters, delta, two_sided
+        As for `loss_bound`.
+    tried : int
+        Pays for a choice among so many ordered pairs: N for N candidates against one baseline, on one side or two. If
+        both models were picked from N, it is N·(N − 1), or N·(N − 1)/2 when two-sided.
+    method : str
+        "exact" takes only 0 and 1. "betting" takes anything in [0, 1], and clusters, and holds however often one looks.
 
     Returns
     -------
-    A Difference, with `value`, `lower` and `upper`.
+    Difference
+        A Difference, with `value`, `lower` and `upper`.
 
     Examples
     --------

@@ -23,12 +23,15 @@ def kl_upper(rate: ArrayLike, budget: ArrayLike) -> Any:
 
     Parameters
     ----------
-    rate : the observed error rate q. Both arguments broadcast like NumPy.
-    budget : the divergence allowed, in nats. For a test set it is ln(1/δ)/m.
+    rate : array-like
+        The observed error rate q. Both arguments broadcast like NumPy.
+    budget : array-like
+        The divergence allowed, in nats. For a test set it is ln(1/δ)/m.
 
     Returns
     -------
-    A float or an array, rounded up.
+    float or ndarray
+        The bound, rounded up.
 
     Examples
     --------
@@ -49,12 +52,15 @@ def kl_lower(rate: ArrayLike, budget: ArrayLike) -> Any:
 
     Parameters
     ----------
-    rate : the observed error rate q. Both arguments broadcast like NumPy.
-    budget : the divergence allowed, in nats. For a test set it is ln(1/δ)/m.
+    rate : array-like
+        The observed error rate q. Both arguments broadcast like NumPy.
+    budget : array-like
+        The divergence allowed, in nats. For a test set it is ln(1/δ)/m.
 
     Returns
     -------
-    A float or an array, rounded down.
+    float or ndarray
+        The bound, rounded down.
 
     Examples
     --------

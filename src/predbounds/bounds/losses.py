@@ -52,20 +52,27 @@ def loss_bound(
 
     Parameters
     ----------
-    losses : a number in [0, 1] for each row, where 0 is best. For partial credit, pass 1 − credit.
-    clusters : for each row, the name of the unit that it was drawn with, such as its question or its patient. Each
-        cluster's mean loss is then one draw, and the claim is about a new cluster, not a new row. Never merge
-        independent draws because they share a value: that makes the bound false. Gaps, even as text such as "nan", are
-        refused, and so are names that look alike, such as "Q7" and "q07".
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
-    two_sided : whether to bound the loss from below too, with δ/2 on each side.
-    method : "kl" and "hinge" use only the mean loss, and "hinge" is never the looser. "betting" is tighter if the
-        losses vary little, and alone holds however often one looks. Choose beforehand, or pass `tried=2` to both.
+    losses : array-like
+        A number in [0, 1] for each row, where 0 is best. For partial credit, pass 1 − credit.
+    clusters : array-like or None
+        For each row, the name of the unit that it was drawn with, such as its question or its patient. Each cluster's
+        mean loss is then one draw, and the claim is about a new cluster, not a new row. Never merge independent draws
+        because they share a value: that makes the bound false. Gaps, even as text such as "nan", are refused, and so
+        are names that look alike, such as "Q7" and "q07".
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
+    two_sided : bool
+        Whether to bound the loss from below too, with δ/2 on each side.
+    method : str
+        "kl" and "hinge" use only the mean loss, and "hinge" is never the looser. "betting" is tighter if the losses
+        vary little, and alone holds however often one looks. Choose beforehand, or pass `tried=2` to both.
 
     Returns
     -------
-    A Certificate. Its `m` counts the draws, and its `error_rate` is their mean loss.
+    Certificate
+        Its `m` counts the draws, and its `error_rate` is their mean loss.
 
     Examples
     --------

@@ -31,17 +31,24 @@ def margin_bound(
 
     Parameters
     ----------
-    margins : γ = y·w·x / (‖w‖‖x‖) for each training example, with any intercept folded into both vectors. A row with
-        ‖x‖ = 0 is an error for every w: give it -inf.
-    mu : the length of the posterior's mean. None takes the best, which is free.
-    distance : for a prior N(w₀, I) that was fixed without these examples, ‖μ·w/‖w‖ − w₀‖. None is for w₀ = 0.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
-    two_sided, method : as in `pac_bayes_bound`.
+    margins : array-like
+        γ = y·w·x / (‖w‖‖x‖) for each training example, with any intercept folded into both vectors. A row with ‖x‖ = 0
+        is an error for every w: give it -inf.
+    mu : float or None
+        The length of the posterior's mean. None takes the best, which is free.
+    distance : float or None
+        For a prior N(w₀, I) that was fixed without these examples, ‖μ·w/‖w‖ − w₀‖. None is for w₀ = 0.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
+    two_sided, method
+        As in `pac_bayes_bound`.
 
     Returns
     -------
-    A Certificate for the stochastic classifier. Its `deterministic()` bounds sign w·x, at twice the error.
+    Certificate
+        A Certificate for the stochastic classifier. Its `deterministic()` bounds sign w·x, at twice the error.
 
     Examples
     --------
@@ -72,15 +79,21 @@ def gaussian_process_bound(
 
     Parameters
     ----------
-    margins : y·mean(x)/sd(x) under the latent posterior, for each training example.
-    kl : the posterior's divergence, in nats, from a prior whose kernel was fixed before the sample.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
-    method : as in `pac_bayes_bound`.
+    margins : array-like
+        y·mean(x)/sd(x) under the latent posterior, for each training example.
+    kl : float
+        The posterior's divergence, in nats, from a prior whose kernel was fixed before the sample.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
+    method : str
+        As in `pac_bayes_bound`.
 
     Returns
     -------
-    A Certificate for the stochastic classifier. Its `deterministic()` bounds the sign of the mean.
+    Certificate
+        A Certificate for the stochastic classifier. Its `deterministic()` bounds the sign of the mean.
 
     Examples
     --------

@@ -28,17 +28,24 @@ def occam_bound(
 
     Parameters
     ----------
-    errors, m : k mistakes among the m training examples.
-    bits, prior : give one: P(c), or the length of c in a prefix code, for P(c) = 2**-bits. The prior or the code must
-        be fixed before the sample.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
-    two_sided : whether to bound the error from below too, with δ/2 on each side.
-    method : as in `test_set_bound`. "hoeffding" is Corollary 4.2.
+    errors, m : int
+        k mistakes among the m training examples.
+    bits, prior : float or None
+        Give one: P(c), or the length of c in a prefix code, for P(c) = 2**-bits. The prior or the code must be fixed
+        before the sample.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
+    two_sided : bool
+        Whether to bound the error from below too, with δ/2 on each side.
+    method : str
+        As in `test_set_bound`. "hoeffding" is Corollary 4.2.
 
     Returns
     -------
-    A Certificate.
+    Certificate
+        The bound, with its assumptions.
 
     Examples
     --------

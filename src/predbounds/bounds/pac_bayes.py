@@ -31,17 +31,24 @@ def pac_bayes_bound(
 
     Parameters
     ----------
-    error_rate, m : Q̂, on m training examples.
-    kl : KL(Q‖P) in nats, for a prior P that was fixed before the sample.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
-    two_sided : whether to give the lower end too. The theorem bounds both at once, so it costs nothing.
-    method : "langford" is the theorem, "maurer" puts the smaller 2√m for m + 1 (Maurer 2004), and "hoeffding" relaxes
-        the first to a square root.
+    error_rate, m
+        Q̂, on m training examples.
+    kl : float
+        KL(Q‖P) in nats, for a prior P that was fixed before the sample.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
+    two_sided : bool
+        Whether to give the lower end too. The theorem bounds both at once, so it costs nothing.
+    method : str
+        "langford" is the theorem, "maurer" puts the smaller 2√m for m + 1 (Maurer 2004), and "hoeffding" relaxes the
+        first to a square root.
 
     Returns
     -------
-    A Certificate for the stochastic classifier.
+    Certificate
+        A Certificate for the stochastic classifier.
 
     Examples
     --------

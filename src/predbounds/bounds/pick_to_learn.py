@@ -25,14 +25,19 @@ def pick_to_learn_bound(size: int, m: int, *, delta: float = 0.05, tried: int = 
 
     Parameters
     ----------
-    size : the rows that were picked, plus the others that are still wrong.
-    m : the number of training rows that were not set aside.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored. Each round counts as one.
+    size : int
+        The rows that were picked, plus the others that are still wrong.
+    m : int
+        The number of training rows that were not set aside.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored. Each round counts as one.
 
     Returns
     -------
-    A Certificate for the deterministic classifier, with any number of classes.
+    Certificate
+        A Certificate for the deterministic classifier, with any number of classes.
 
     Examples
     --------

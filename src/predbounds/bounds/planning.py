@@ -19,15 +19,19 @@ def required_test_size(error_rate: float, bound: float, *, delta: float = 0.05, 
 
     Parameters
     ----------
-    error_rate : the rate that you expect, so that m examples give ceil(error_rate·m) errors.
-    bound, delta : the true error to certify, and the probability that the bound fails.
-    power : the chance with which the test must pass, if the true error is `error_rate`. Without it, the size passes
-        only if the test shows about that rate or less, which it may well not.
+    error_rate : float
+        The rate that you expect, so that m examples give ceil(error_rate·m) errors.
+    bound, delta : float
+        The true error to certify, and the probability that the bound fails.
+    power : float or None
+        The chance with which the test must pass, if the true error is `error_rate`. Without it, the size passes only if
+        the test shows about that rate or less, which it may well not.
 
     Returns
     -------
-    The smallest m from which every larger test set passes. Whole counts make the bound a sawtooth in m, so an earlier
-    m may pass while a later one fails.
+    int
+        The smallest m from which every larger test set passes. Whole counts make the bound a sawtooth in m, so an
+        earlier m may pass while a later one fails.
 
     Examples
     --------

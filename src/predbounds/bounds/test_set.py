@@ -28,16 +28,22 @@ def test_set_bound(
 
     Parameters
     ----------
-    errors, m : k mistakes among m independent examples.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
-    two_sided : whether to bound the error from below too, with δ/2 on each side.
-    method : "exact", or a looser closed form: "realizable" for no errors (Corollary 3.4), "kl" (Corollary 3.7) or
+    errors, m : int
+        k mistakes among m independent examples.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
+    two_sided : bool
+        Whether to bound the error from below too, with δ/2 on each side.
+    method : str
+        "exact", or a looser closed form: "realizable" for no errors (Corollary 3.4), "kl" (Corollary 3.7) or
         "hoeffding" (Corollary 3.8).
 
     Returns
     -------
-    A Certificate.
+    Certificate
+        The bound, with its assumptions.
 
     Examples
     --------

@@ -34,14 +34,19 @@ def cross_validation_bound(
 
     Parameters
     ----------
-    error_rate : the mean of the folds' error rates.
-    m, folds : the number of rows in all, and the number of unstratified folds.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
+    error_rate : float
+        The mean of the folds' error rates.
+    m, folds : int
+        The number of rows in all, and the number of unstratified folds.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
 
     Returns
     -------
-    A Certificate for that stochastic predictor. It says nothing of a model refitted on all the rows.
+    Certificate
+        A Certificate for that stochastic predictor. It says nothing of a model refitted on all the rows.
 
     Examples
     --------
@@ -65,14 +70,19 @@ def progressive_bound(
 
     Parameters
     ----------
-    errors, m : k mistakes among m rows, each predicted from earlier rows only.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
-    method : "hoeffding", or "kl", which pays ln(m + 1) and is better for small error rates.
+    errors, m : int
+        k mistakes among m rows, each predicted from earlier rows only.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
+    method : str
+        "hoeffding", or "kl", which pays ln(m + 1) and is better for small error rates.
 
     Returns
     -------
-    A Certificate for that stochastic predictor.
+    Certificate
+        A Certificate for that stochastic predictor.
 
     Examples
     --------
@@ -97,14 +107,19 @@ def nearest_neighbor_bound(
 
     Parameters
     ----------
-    errors, m : k mistakes among m rows, each predicted from all the others.
-    neighbors : j, which like the metric was fixed in advance.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
+    errors, m : int
+        k mistakes among m rows, each predicted from all the others.
+    neighbors : int
+        j, which like the metric was fixed in advance.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
 
     Returns
     -------
-    A Certificate.
+    Certificate
+        The bound, with its assumptions.
 
     Examples
     --------

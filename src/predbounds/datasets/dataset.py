@@ -20,12 +20,17 @@ class Dataset:
 
     Parameters
     ----------
-    X, y : the features and the classes, which are kept as a DataFrame and a Series. A sparse matrix stays one, and
-        a list of texts becomes a Series, for an estimator that takes them.
-    schema : a Schema, such as a shipped set's or an ARFF file's header, or None.
-    credit : where the rows came from.
-    name : what `run` calls it.
-    sha256 : the checksum of the file that the rows came from, if any.
+    X, y
+        The features and the classes, which are kept as a DataFrame and a Series. A sparse matrix stays one, and a list
+        of texts becomes a Series, for an estimator that takes them.
+    schema : Schema or None
+        A Schema, such as a shipped set's or an ARFF file's header, or None.
+    credit : str
+        Where the rows came from.
+    name : str
+        What `run` calls it.
+    sha256 : str
+        The checksum of the file that the rows came from, if any.
 
     Examples
     --------

@@ -27,12 +27,17 @@ class Schema:
 
     Parameters
     ----------
-    columns : maps each name to "numeric" or to a list of values.
-    classes : the list of classes.
-    ordered : names the columns whose lists are in an order that matters.
-    closed : whether the lists claim to be complete. If not, each has one more value, "other", for all that it omits.
-    origin : where the lists came from, which is "given" by whoever built the schema, read off "rows" by `infer`, or
-        declared by a "file". A protocol marks a schema that may know its test rows as "split".
+    columns : dict
+        Maps each name to "numeric" or to a list of values.
+    classes : list
+        The list of classes.
+    ordered : list of str
+        Names the columns whose lists are in an order that matters.
+    closed : bool
+        Whether the lists claim to be complete. If not, each has one more value, "other", for all that it omits.
+    origin : str
+        Where the lists came from, which is "given" by whoever built the schema, read off "rows" by `infer`, or declared
+        by a "file". A protocol marks a schema that may know its test rows as "split".
 
     Examples
     --------

@@ -25,8 +25,9 @@ def list_datasets() -> pd.DataFrame:
 
     Returns
     -------
-    A DataFrame by name, with `title`, `rows`, `columns`, `classes`, `credit`, a `note` of caveats, and `tutorial`,
-    which marks the 13 problems of Langford (2005), Figures 4 and 8.
+    DataFrame
+        A DataFrame by name, with `title`, `rows`, `columns`, `classes`, `credit`, a `note` of caveats, and `tutorial`,
+        which marks the 13 problems of Langford (2005), Figures 4 and 8.
 
     Examples
     --------
@@ -66,12 +67,14 @@ def load_published(name: str) -> pd.DataFrame:
 
     Parameters
     ----------
-    name : "langford2005_trees" for Figures 4 and 8 of Langford (2005), "langford2005_svm" for Figures 10, 11 and 13,
+    name : str
+        "langford2005_trees" for Figures 4 and 8 of Langford (2005), "langford2005_svm" for Figures 10, 11 and 13,
         "later_svm" for later papers' margin bounds, or "slides_examples" for his worked examples.
 
     Returns
     -------
-    A DataFrame, indexed by data set if it names any.
+    DataFrame
+        A DataFrame, indexed by data set if it names any.
 
     Examples
     --------

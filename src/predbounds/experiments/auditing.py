@@ -38,8 +38,10 @@ class Audit:
 
     Parameters
     ----------
-    results : a row for each draw, with `upper`, `lower`, `true_error` (or what `truth` gave) and `violated`.
-    delta : the failure probability that the procedure promised.
+    results : DataFrame
+        A row for each draw, with `upper`, `lower`, `true_error` (or what `truth` gave) and `violated`.
+    delta : float
+        The failure probability that the procedure promised.
 
     Examples
     --------
@@ -142,18 +144,25 @@ def audit(
 
     Parameters
     ----------
-    procedure : a function from (dataset, seed) to a Certified. A stochastic certificate is checked against the
-        estimator's `stochastic_error(X, y)`.
-    population : a Dataset, a path or a shipped set's name. It is the whole distribution, so each true error is exact.
-    m, draws : the rows in a sample, which are drawn with replacement, and the number of samples.
-    random_state : seeds the samples and the procedure.
-    n_jobs, progress : as for `run`.
-    truth : a function from (estimator, population) to the true value of what the certificate bounds, such as the mean
-        loss on the whole population. None gives the true error. To audit clusters, make each row one cluster.
+    procedure : callable
+        A function from (dataset, seed) to a Certified. A stochastic certificate is checked against the estimator's
+        `stochastic_error(X, y)`.
+    population : Dataset, str or path-like
+        A Dataset, a path or a shipped set's name. It is the whole distribution, so each true error is exact.
+    m, draws : int
+        The rows in a sample, which are drawn with replacement, and the number of samples.
+    random_state : int, Generator or None
+        Seeds the samples and the procedure.
+    n_jobs, progress
+        As for `run`.
+    truth : callable or None
+        A function from (estimator, population) to the true value of what the certificate bounds, such as the mean loss
+        on the whole population. None gives the true error. To audit clusters, make each row one cluster.
 
     Returns
     -------
-    An Audit.
+    Audit
+        The verdict, and each draw's result.
 
     Examples
     --------
@@ -228,14 +237,19 @@ def synthetic_dataset(
 
     Parameters
     ----------
-    rows, columns : its size. The rows are independent.
-    noise : the probability that a class is flipped. 0.5 is pure noise.
-    numeric : whether the columns are standard normal, or only their signs, as "0" or "1".
-    random_state : seeds the rows.
+    rows, columns : int
+        Its size. The rows are independent.
+    noise : float
+        The probability that a class is flipped. 0.5 is pure noise.
+    numeric : bool
+        Whether the columns are standard normal, or only their signs, as "0" or "1".
+    random_state : int, Generator or None
+        Seeds the rows.
 
     Returns
     -------
-    A Dataset with the classes 0 and 1, and a schema fixed in advance.
+    Dataset
+        A Dataset with the classes 0 and 1, and a schema fixed in advance.
 
     Examples
     --------

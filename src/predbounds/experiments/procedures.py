@@ -24,12 +24,14 @@ def train_set_procedure(estimator: Any) -> Procedure:
 
     Parameters
     ----------
-    estimator : one that has `certificate_` after `fit`. The library's own get the data set's schema, unless they have
-        one already or it is a file's header.
+    estimator : estimator
+        One that has `certificate_` after `fit`. The library's own get the data set's schema, unless they have one
+        already or it is a file's header.
 
     Returns
     -------
-    A function from (dataset, seed) to a Certified, for `run` and `audit`.
+    callable
+        A function from (dataset, seed) to a Certified, for `run` and `audit`.
 
     Examples
     --------
@@ -45,12 +47,15 @@ def holdout_procedure(estimator: Any, *, test_size: float = 0.2, delta: float = 
 
     Parameters
     ----------
-    estimator : any scikit-learn classifier. The schema is passed on as by `train_set_procedure`.
-    test_size, delta, tried : as for `holdout`.
+    estimator : estimator
+        Any scikit-learn classifier. The schema is passed on as by `train_set_procedure`.
+    test_size, delta, tried
+        As for `holdout`.
 
     Returns
     -------
-    A function from (dataset, seed) to a Certified, for `run` and `audit`.
+    callable
+        A function from (dataset, seed) to a Certified, for `run` and `audit`.
 
     Examples
     --------
@@ -68,12 +73,15 @@ def best_fold_procedure(
 
     Parameters
     ----------
-    estimator : any scikit-learn classifier, or a list of them. The schema is passed on as by `train_set_procedure`.
-    folds, repeats, delta, tried : as for `best_fold`.
+    estimator : estimator
+        Any scikit-learn classifier, or a list of them. The schema is passed on as by `train_set_procedure`.
+    folds, repeats, delta, tried
+        As for `best_fold`.
 
     Returns
     -------
-    A function from (dataset, seed) to a Certified, for `run` and `audit`.
+    callable
+        A function from (dataset, seed) to a Certified, for `run` and `audit`.
 
     Examples
     --------

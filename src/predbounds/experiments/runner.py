@@ -37,9 +37,12 @@ class RunFailed(RuntimeError):
 
     Parameters
     ----------
-    message : names the first few failures.
-    results : the table of the jobs that finished.
-    failures : a table of the others, with `dataset`, `procedure`, `seed`, `error` and `traceback`.
+    message : str
+        Names the first few failures.
+    results : DataFrame
+        The table of the jobs that finished.
+    failures : DataFrame
+        A table of the others, with `dataset`, `procedure`, `seed`, `error` and `traceback`.
 
     Examples
     --------
@@ -81,21 +84,30 @@ def run(
 
     Parameters
     ----------
-    datasets : a Dataset, a path or a shipped set's name, or a list of them, or a dictionary that names them.
-    procedures : maps names to functions from (dataset, seed) to a Certified.
-    seeds : a list, or a number of repeats. 5 means 0 to 4.
-    n_jobs : joblib's number of workers, which does not affect the result.
-    measure : a function from (certified, dataset) to a dictionary of further columns.
-    progress : whether to show a progress bar.
-    cache : a folder for a checkpoint. It keeps each job as it finishes, so that a rerun after a stop or a failure does
-        only the rest, and is cleared when the run completes. Its entries are pickles: use a folder that you trust.
-    skip_refused : if a procedure raises ValueError on a data set, leave out that pair, on every seed, and give the
-        reason in a ReadingNote. RunFailed is still raised if no row is left.
+    datasets : Dataset, str, path-like, list or dict
+        A Dataset, a path or a shipped set's name, or a list of them, or a dictionary that names them.
+    procedures : dict of callable
+        Maps names to functions from (dataset, seed) to a Certified.
+    seeds : int or list of int
+        A list, or a number of repeats. 5 means 0 to 4.
+    n_jobs : int or None
+        joblib's number of workers, which does not affect the result.
+    measure : callable or None
+        A function from (certified, dataset) to a dictionary of further columns.
+    progress : bool
+        Whether to show a progress bar.
+    cache : str, path-like or None
+        A folder for a checkpoint. It keeps each job as it finishes, so that a rerun after a stop or a failure does only
+        the rest, and is cleared when the run completes. Its entries are pickles: use a folder that you trust.
+    skip_refused : bool
+        If a procedure raises ValueError on a data set, leave out that pair, on every seed, and give the reason in a
+        ReadingNote. RunFailed is still raised if no row is left.
 
     Returns
     -------
-    A DataFrame with a row for each job. Its columns are `dataset`, `procedure`, `seed`, the certificate's fields, its
-    ingredients, those from `measure`, the procedure's settings, `data_sha256` and `versions`.
+    DataFrame
+        A DataFrame with a row for each job. Its columns are `dataset`, `procedure`, `seed`, the certificate's fields,
+        its ingredients, those from `measure`, the procedure's settings, `data_sha256` and `versions`.
 
     Examples
     --------

@@ -24,12 +24,15 @@ def load_datasets(sources: Source | Iterable[Source], reading: Mapping[Any, Any]
 
     Parameters
     ----------
-    sources : shipped sets' names and paths, or just one.
-    reading : maps a source to its arguments for `load_dataset`, as in `{"ward.csv": {"target": "outcome"}}`.
+    sources : str, path-like or list
+        Shipped sets' names and paths, or just one.
+    reading : dict or None
+        Maps a source to its arguments for `load_dataset`, as in `{"ward.csv": {"target": "outcome"}}`.
 
     Returns
     -------
-    A list of Datasets, in the order given.
+    list of Dataset
+        A list of Datasets, in the order given.
 
     Examples
     --------

@@ -44,15 +44,21 @@ class CompressionSVC(BinaryClassifier):
 
     Parameters
     ----------
-    kernel : "rbf" or "linear".
-    C, gamma : as for MarginSVC, but here both are paid for.
-    delta, tried, schema : as for MarginSVC.
-    random_state : has no effect on the fit.
+    kernel : str
+        "rbf" or "linear".
+    C, gamma : float, list of float or None
+        As for MarginSVC, but here both are paid for.
+    delta, tried, schema
+        As for MarginSVC.
+    random_state : int, Generator or None
+        Has no effect on the fit.
 
     Attributes
     ----------
-    certificate_ : the Certificate, which bounds `predict`.
-    support_ : the positions of the rows in the compression set.
+    certificate_ : Certificate
+        The Certificate, which bounds `predict`.
+    support_ : ndarray
+        The positions of the rows in the compression set.
 
     Examples
     --------

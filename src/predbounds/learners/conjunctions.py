@@ -29,17 +29,25 @@ class ConjunctionClassifier(BinaryClassifier):
 
     Parameters
     ----------
-    tests : the most tests in a rule. Each is `column = value`, on a different categorical column.
-    bound : "finite-class", "shell" or "vc".
-    delta, tried : as for ID3Classifier.
-    schema : required, since the class of rules is built from it. It must be fixed before the sample.
-    random_state : has no effect on the fit.
+    tests : int
+        The most tests in a rule. Each is `column = value`, on a different categorical column.
+    bound : str
+        "finite-class", "shell" or "vc".
+    delta, tried
+        As for ID3Classifier.
+    schema : Schema or None
+        Required, since the class of rules is built from it. It must be fixed before the sample.
+    random_state : int, Generator or None
+        Has no effect on the fit.
 
     Attributes
     ----------
-    certificate_ : the Certificate, which bounds `predict`.
-    rule_ : the rule in words.
-    all_errors_ : one count of errors for each rule in the class.
+    certificate_ : Certificate
+        The Certificate, which bounds `predict`.
+    rule_ : str
+        The rule in words.
+    all_errors_ : ndarray
+        One count of errors for each rule in the class.
 
     Examples
     --------

@@ -33,17 +33,23 @@ class SeegerGPC(GaussianPosteriorClassifier):
 
     Parameters
     ----------
-    kernel : one of scikit-learn's, fixed in advance and never fitted, or None for a paid grid of Gaussian kernels. It
-        acts on features that are scaled by set-aside rows.
-    method, delta, tried, schema, random_state : as for MarginSVC.
+    kernel : Kernel or None
+        One of scikit-learn's, fixed in advance and never fitted, or None for a paid grid of Gaussian kernels. It acts
+        on features that are scaled by set-aside rows.
+    method, delta, tried, schema, random_state
+        As for MarginSVC.
 
     Attributes
     ----------
-    certificate_ : bounds the stochastic classifier that draws from the posterior, which `stochastic_error(X, y)`
-        measures. `certificate_.deterministic()` bounds `predict`.
-    gpc_ : scikit-learn's classifier.
-    set_aside_ : the positions of the rows that were not counted.
-    schema_ : the Schema that was used.
+    certificate_ : Certificate
+        Bounds the stochastic classifier that draws from the posterior, which `stochastic_error(X, y)` measures.
+        `certificate_.deterministic()` bounds `predict`.
+    gpc_ : GaussianProcessClassifier
+        scikit-learn's classifier.
+    set_aside_ : ndarray
+        The positions of the rows that were not counted.
+    schema_ : Schema
+        The Schema that was used.
 
     Examples
     --------

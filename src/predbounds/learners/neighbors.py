@@ -30,14 +30,19 @@ class NearestNeighborClassifier(BinaryClassifier):
 
     Parameters
     ----------
-    neighbors : how many rows vote, an odd number fixed in advance.
-    delta, tried : as for ID3Classifier.
-    schema : says which columns are categorical. A value that it does not list differs from every row's.
-    random_state : breaks ties between equally near rows.
+    neighbors : int
+        How many rows vote, an odd number fixed in advance.
+    delta, tried
+        As for ID3Classifier.
+    schema : Schema or None
+        Says which columns are categorical. A value that it does not list differs from every row's.
+    random_state : int, Generator or None
+        Breaks ties between equally near rows.
 
     Attributes
     ----------
-    certificate_ : the Certificate, which bounds `predict`.
+    certificate_ : Certificate
+        The Certificate, which bounds `predict`.
 
     Examples
     --------

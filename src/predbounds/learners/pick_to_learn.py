@@ -50,13 +50,18 @@ class PickToLearnClassifier(TableClassifier):
 
     Parameters
     ----------
-    estimator : a scikit-learn classifier or pipeline, with all its scaling and encoding inside. It is fitted many
-        times, and must accept values that its training rows lack. None is a Gaussian SVM that takes a raw table.
-    delta, tried, random_state : as for ID3Classifier.
-    schema : for the built-in SVM, the columns' types and orders. With None they are inferred from the head start.
-    set_aside : the share (a float) or number (an integer) of rows in the head start, which are in every fit and are
-        not counted. None is about 2√m. A large one gives a tighter bound, by making this more of a holdout.
-    progress : whether to show a progress bar, on standard error.
+    estimator : estimator
+        A scikit-learn classifier or pipeline, with all its scaling and encoding inside. It is fitted many times, and
+        must accept values that its training rows lack. None is a Gaussian SVM that takes a raw table.
+    delta, tried, random_state
+        As for ID3Classifier.
+    schema : Schema or None
+        For the built-in SVM, the columns' types and orders. With None they are inferred from the head start.
+    set_aside : float or None
+        The share (a float) or number (an integer) of rows in the head start, which are in every fit and are not
+        counted. None is about 2√m. A large one gives a tighter bound, by making this more of a holdout.
+    progress : bool
+        Whether to show a progress bar, on standard error.
 
     Examples
     --------

@@ -32,18 +32,25 @@ class TutorialSVC(GaussianPosteriorClassifier):
 
     Parameters
     ----------
-    C : the price of a row's shortfall from a score of 1, which may be tuned freely. None is SVMlight's default: one
+    C : float or None
+        The price of a row's shortfall from a score of 1, which may be tuned freely. None is SVMlight's default: one
         over the square of the rows' mean distance, in feature space, from the image of x = 0.
-    gamma : the kernel's, fixed in advance. If it is the best of N, pass `tried=N`.
-    delta, tried : as for ID3Classifier.
+    gamma : float
+        The kernel's, fixed in advance. If it is the best of N, pass `tried=N`.
+    delta, tried
+        As for ID3Classifier.
 
     Attributes
     ----------
-    certificate_ : bounds the stochastic classifier, which `stochastic_error(X, y)` measures.
-        `certificate_.deterministic()` bounds `predict`.
-    support_, dual_coef_ : the positions of the rows with αᵢ > 0, and their αᵢyᵢ.
-    margins_ : each row's normalised margin.
-    C_ : the C that was used.
+    certificate_ : Certificate
+        Bounds the stochastic classifier, which `stochastic_error(X, y)` measures. `certificate_.deterministic()` bounds
+        `predict`.
+    support_, dual_coef_ : ndarray
+        The positions of the rows with αᵢ > 0, and their αᵢyᵢ.
+    margins_ : ndarray
+        Each row's normalised margin.
+    C_ : float
+        The C that was used.
 
     Examples
     --------

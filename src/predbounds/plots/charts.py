@@ -46,19 +46,29 @@ def curves(
 
     Parameters
     ----------
-    table : a DataFrame with a row for each point.
-    x, y : the columns to draw, whose names label the axes.
-    hue, panel : the columns that give one line, and one pair of axes, for each of their values.
-    title : the figure's title.
-    log : holds "x", "y" or both, for a log scale.
-    level : maps names to the heights of horizontal lines.
-    ylim : the limits of the y axis.
-    interval : the two columns that hold the ends of each point's error bar.
-    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
+    table : DataFrame
+        A DataFrame with a row for each point.
+    x, y : str
+        The columns to draw, whose names label the axes.
+    hue, panel : str or None
+        The columns that give one line, and one pair of axes, for each of their values.
+    title : str
+        The figure's title.
+    log : str
+        Holds "x", "y" or both, for a log scale.
+    level : dict of float or None
+        Maps names to the heights of horizontal lines.
+    ylim : tuple of float or None
+        The limits of the y axis.
+    interval : tuple of str or None
+        The two columns that hold the ends of each point's error bar.
+    size : int
+        Width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
-    A matplotlib Figure.
+    matplotlib.figure.Figure
+        The figure.
 
     Examples
     --------
@@ -125,16 +135,23 @@ def bounds(
 
     Parameters
     ----------
-    table : a DataFrame from `run`.
-    value, label : the column to draw, and the name of its axis.
-    row, hue : the columns that give a row of the chart, and a colour, for each of their values.
-    title : the figure's title. With none, it states the table's δ.
-    log : whether the axis has a log scale.
-    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
+    table : DataFrame
+        A DataFrame from `run`.
+    value, label : str
+        The column to draw, and the name of its axis.
+    row, hue : str
+        The columns that give a row of the chart, and a colour, for each of their values.
+    title : str
+        The figure's title. With none, it states the table's δ.
+    log : bool
+        Whether the axis has a log scale.
+    size : int
+        Width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
-    A matplotlib Figure.
+    matplotlib.figure.Figure
+        The figure.
 
     Examples
     --------
@@ -180,14 +197,18 @@ def audits(table: pd.DataFrame, *, title: str = "", size: Size = None) -> Figure
 
     Parameters
     ----------
-    table : a DataFrame in which each row is a `procedure` and its `Audit.to_dict()`. A column `m` is shown, and
+    table : DataFrame
+        A DataFrame in which each row is a `procedure` and its `Audit.to_dict()`. A column `m` is shown, and
         neighbouring rows that agree in a column `family` share a stripe.
-    title : the figure's title.
-    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
+    title : str
+        The figure's title.
+    size : int
+        Width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
-    A matplotlib Figure.
+    matplotlib.figure.Figure
+        The figure.
 
     Examples
     --------

@@ -22,12 +22,15 @@ def intervals(certificates: Mapping[str, Certificate], *, size: Size = None) -> 
 
     Parameters
     ----------
-    certificates : maps names to Certificates, at most 200 of them.
-    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
+    certificates : dict of Certificate
+        Maps names to Certificates, at most 200 of them.
+    size : int
+        Width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
-    A matplotlib Figure.
+    matplotlib.figure.Figure
+        The figure.
 
     Examples
     --------

@@ -20,13 +20,17 @@ def tree(tree: Tree, *, title: str = "", size: Size = None) -> Figure:
 
     Parameters
     ----------
-    tree : a Tree of at most 150 leaves, such as a learner's `tree_`.
-    title : the figure's title.
-    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
+    tree : Tree
+        A Tree of at most 150 leaves, such as a learner's `tree_`.
+    title : str
+        The figure's title.
+    size : int
+        Width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
-    A matplotlib Figure.
+    matplotlib.figure.Figure
+        The figure.
 
     Examples
     --------
@@ -84,13 +88,17 @@ def protocol(steps: pd.DataFrame, *, title: str = "", size: Size = None) -> Figu
 
     Parameters
     ----------
-    steps : a DataFrame in which each row has a `party`, "verifier" or "learner", and what it `does` and `sends`.
-    title : the figure's title.
-    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
+    steps : DataFrame
+        A DataFrame in which each row has a `party`, "verifier" or "learner", and what it `does` and `sends`.
+    title : str
+        The figure's title.
+    size : int
+        Width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
-    A matplotlib Figure.
+    matplotlib.figure.Figure
+        The figure.
 
     Examples
     --------

@@ -25,13 +25,17 @@ def canvas(
 
     Parameters
     ----------
-    rows, columns, options : as for matplotlib's `subplots`.
-    size : width and height, in inches.
-    title : shown above all the panels.
+    rows, columns, **options
+        As for matplotlib's `subplots`.
+    size : tuple of float
+        Width and height, in inches.
+    title : str
+        Shown above all the panels.
 
     Returns
     -------
-    A context manager, which gives the figure and its axes.
+    context manager
+        It gives the figure and its axes.
 
     Examples
     --------

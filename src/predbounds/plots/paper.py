@@ -18,14 +18,18 @@ def upright(table: pd.DataFrame, *, title: str = "", label: str = "true error", 
 
     Parameters
     ----------
-    table : the columns `dataset`, `procedure` and `upper`. Optional ones are `lower` (by default 0), `error` (a
-        cross) and `published` (a hollow diamond). Rows that repeat a pair are averaged.
-    title, label : the text above, and that of the upright axis.
-    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
+    table : DataFrame
+        The columns `dataset`, `procedure` and `upper`. Optional ones are `lower` (by default 0), `error` (a cross) and
+        `published` (a hollow diamond). Rows that repeat a pair are averaged.
+    title, label : str
+        The text above, and that of the upright axis.
+    size : int
+        Width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
-    The figure. What lies outside [0, 1] is shaded.
+    matplotlib.figure.Figure
+        The figure. What lies outside [0, 1] is shaded.
 
     Examples
     --------
@@ -71,14 +75,19 @@ def tail_stages(table: pd.DataFrame, *, observed: float, title: str = "", size: 
 
     Parameters
     ----------
-    table : the columns `panel`, `case` (one curve), `rate` (an observed error rate), `probability` and `in_tail`.
-    observed : the error rate that was seen, marked in every panel but the first.
-    title : the text above.
-    size : width and height, in inches. A column of a two-column paper is about 3.3 wide.
+    table : DataFrame
+        The columns `panel`, `case` (one curve), `rate` (an observed error rate), `probability` and `in_tail`.
+    observed : float
+        The error rate that was seen, marked in every panel but the first.
+    title : str
+        The text above.
+    size : int
+        Width and height, in inches. A column of a two-column paper is about 3.3 wide.
 
     Returns
     -------
-    The figure. Each case keeps its colour and its dashes from panel to panel, and its cut tail is filled.
+    matplotlib.figure.Figure
+        The figure. Each case keeps its colour and its dashes from panel to panel, and its cut tail is filled.
 
     Examples
     --------

@@ -39,25 +39,39 @@ def save(
 
     Parameters
     ----------
-    name : the files' name, without an extension.
-    figure : a matplotlib Figure, or None for the table alone.
-    table : a DataFrame, which is always written as CSV.
-    output_dir : the folder, which is made if need be.
-    formats : any of "png" and "pdf" for the figure, and "csv" and "tex" for the table. TeX needs booktabs.
-    caption, alt : plain text: shown under the figure and over the TeX table; read to those who cannot see it.
-    paper : the few rows and columns that the TeX file shows. By default it shows `table`, or, if that is from `run`,
-        each procedure's mean bound on each data set.
-    digits : the significant digits in the CSV file. None keeps them all.
-    upper, lower : columns to round up, and down. By default any number may be a bound, so it is rounded up, unless its
-        column, or the one in `table` that it came from, has "lower", "at least" or "accuracy" in its name.
-    best : the columns of the TeX table among which each row's tightest bound is bold. True means all that hold floats.
-    published : columns that keep their digits, neither padded nor rounded. Give "0.10" as text, to keep its zero.
-    tex_caption : a caption for the TeX table that is TeX already, and is not escaped.
-    settings : maps names to values, such as δ. Each becomes a column of the CSV file, unless `table` has it.
+    name : str
+        The files' name, without an extension.
+    figure : matplotlib.figure.Figure or None
+        A matplotlib Figure, or None for the table alone.
+    table : DataFrame
+        A DataFrame, which is always written as CSV.
+    output_dir : str or path-like
+        The folder, which is made if need be.
+    formats : list of str
+        Any of "png" and "pdf" for the figure, and "csv" and "tex" for the table. TeX needs booktabs.
+    caption, alt : str
+        Plain text: shown under the figure and over the TeX table; read to those who cannot see it.
+    paper : DataFrame or None
+        The few rows and columns that the TeX file shows. By default it shows `table`, or, if that is from `run`, each
+        procedure's mean bound on each data set.
+    digits : int or None
+        The significant digits in the CSV file. None keeps them all.
+    upper, lower : list of str
+        Columns to round up, and down. By default any number may be a bound, so it is rounded up, unless its column, or
+        the one in `table` that it came from, has "lower", "at least" or "accuracy" in its name.
+    best : list of str or bool
+        The columns of the TeX table among which each row's tightest bound is bold. True means all that hold floats.
+    published : list of str
+        Columns that keep their digits, neither padded nor rounded. Give "0.10" as text, to keep its zero.
+    tex_caption : str
+        A caption for the TeX table that is TeX already, and is not escaped.
+    settings : dict or None
+        Maps names to values, such as δ. Each becomes a column of the CSV file, unless `table` has it.
 
     Returns
     -------
-    The figure, so that a notebook shows it.
+    matplotlib.figure.Figure or None
+        The figure, so that a notebook shows it.
 
     Examples
     --------

@@ -21,12 +21,15 @@ def percent(bound: float, *, up: bool = True) -> str:
 
     Parameters
     ----------
-    bound : a probability.
-    up : False for a lower bound.
+    bound : float
+        A probability.
+    up : bool
+        False for a lower bound.
 
     Returns
     -------
-    Text with two decimals, or three significant digits if that is finer.
+    str
+        Text with two decimals, or three significant digits if that is finer.
 
     Examples
     --------

@@ -34,15 +34,20 @@ def best_fold(
 
     Parameters
     ----------
-    estimator : any scikit-learn classifier. A list of them is a search, and each is fitted outside every fold.
-    X, y, clusters, delta, tried, random_state : as for `holdout`.
-    folds, repeats : the number of folds, and of times that the rows are dealt into them. Fix both beforehand.
-    n_jobs, progress : joblib's number of workers, and whether to show a progress bar.
+    estimator : estimator
+        Any scikit-learn classifier. A list of them is a search, and each is fitted outside every fold.
+    X, y, clusters, delta, tried, random_state
+        As for `holdout`.
+    folds, repeats : int
+        The number of folds, and of times that the rows are dealt into them. Fix both beforehand.
+    n_jobs, progress
+        joblib's number of workers, and whether to show a progress bar.
 
     Returns
     -------
-    A Certified. Its certificate is for its estimator, and not for one refitted on all the rows. Its `tried` counts
-    every fit, and its ingredients include `folds`, `repeats` and the winner's position in the list, `candidate`.
+    Certified
+        The certificate is for the estimator beside it, and not for one refitted on all the rows. Its `tried` counts
+        every fit, and its ingredients include `folds`, `repeats` and the winner's position in the list, `candidate`.
 
     Examples
     --------

@@ -30,20 +30,28 @@ def holdout(
 
     Parameters
     ----------
-    estimator : any scikit-learn classifier, with all its preprocessing and tuning inside it.
-    X, y : the rows and their classes. For a precomputed kernel X is the square matrix of all the rows, and the returned
+    estimator : estimator
+        Any scikit-learn classifier, with all its preprocessing and tuning inside it.
+    X, y : array-like
+        The rows and their classes. For a precomputed kernel X is the square matrix of all the rows, and the returned
         estimator takes kernel rows against all of them.
-    test_size : the share to test on, which is floor(m · test_size) rows, or that many clusters.
-    clusters : for each row, the name of the unit that it was drawn with, such as its patient: scikit-learn's `groups`.
-        Whole clusters go to one part or the other. The claim is then on a random row of a new cluster, by `loss_bound`.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
-    random_state : picks the test rows, and replaces any `random_state` that is None in the clone. Leave it None if the
-        rows are sorted by a feature.
+    test_size : float
+        The share to test on, which is floor(m · test_size) rows, or that many clusters.
+    clusters : array-like
+        For each row, the name of the unit that it was drawn with, such as its patient: scikit-learn's `groups`. Whole
+        clusters go to one part or the other. The claim is then on a random row of a new cluster, by `loss_bound`.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
+    random_state : int, Generator or None
+        Picks the test rows, and replaces any `random_state` that is None in the clone. Leave it None if the rows are
+        sorted by a feature.
 
     Returns
     -------
-    A Certified. Its certificate is for its estimator: one refitted on all the rows is a different classifier.
+    Certified
+        The certificate is for the estimator beside it: one refitted on all the rows is a different classifier.
 
     Examples
     --------
@@ -74,13 +82,16 @@ def train_and_test(
 
     Parameters
     ----------
-    estimator : a learner with an Occam certificate, such as ID3Classifier. Its schema is kept whole, so the certificate
-        assumes that it was fixed in advance.
-    X, y, test_size, delta, tried, random_state : as for `holdout`.
+    estimator : estimator
+        A learner with an Occam certificate, such as ID3Classifier. Its schema is kept whole, so the certificate assumes
+        that it was fixed in advance.
+    X, y, test_size, delta, tried, random_state
+        As for `holdout`.
 
     Returns
     -------
-    A Certified.
+    Certified
+        The fitted classifier, and its certificate.
 
     Examples
     --------

@@ -35,15 +35,19 @@ def holdout_and_refit(
 
     Parameters
     ----------
-    estimator, X, y, test_size, delta, tried, random_state : as for `holdout`.
-    unlabelled : further rows like X, from the same distribution, which played no part in making the estimator. X itself
-        will not do, and is refused. Named columns are matched by name, and others by position. For a precomputed
-        kernel these are kernel rows against all of X.
+    estimator, X, y, test_size, delta, tried, random_state
+        As for `holdout`.
+    unlabelled : array-like
+        Further rows like X, from the same distribution, which played no part in making the estimator. X itself will not
+        do, and is refused. Named columns are matched by name, and others by position. For a precomputed kernel these
+        are kernel rows against all of X.
 
     Returns
     -------
-    A Certified, for the estimator fitted on all of X. The certificate's `errors` and `m` are the tested clone's, and
-    its ingredients are `disagreements`, `unlabelled`, and the two terms, `holdout_upper` and `disagreement_upper`.
+    Certified
+        A Certified, for the estimator fitted on all of X. The certificate's `errors` and `m` are the tested clone's,
+        and its ingredients are `disagreements`, `unlabelled`, and the two terms, `holdout_upper` and
+        `disagreement_upper`.
 
     Examples
     --------

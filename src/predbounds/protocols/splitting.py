@@ -33,8 +33,10 @@ class Certified(NamedTuple):
 
     Parameters
     ----------
-    estimator : the classifier. If the certificate is stochastic, `stochastic_error(X, y)` measures what it bounds.
-    certificate : its Certificate.
+    estimator : estimator
+        The classifier. If the certificate is stochastic, `stochastic_error(X, y)` measures what it bounds.
+    certificate : Certificate
+        Its Certificate.
 
     Examples
     --------

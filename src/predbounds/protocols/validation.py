@@ -53,13 +53,16 @@ def k_fold(
 
     Parameters
     ----------
-    estimator, X, y, delta, tried, random_state : as for `holdout`.
-    folds : their number. The bound is as wide as for a test set of one fold.
+    estimator, X, y, delta, tried, random_state
+        As for `holdout`.
+    folds : int
+        Their number. The bound is as wide as for a test set of one fold.
 
     Returns
     -------
-    A Certified, whose estimator has `estimators`, their `test_errors`, `sample_predictions(X)` and
-    `stochastic_error(X, y)`.
+    Certified
+        A Certified, whose estimator has `estimators`, their `test_errors`, `sample_predictions(X)` and
+        `stochastic_error(X, y)`.
 
     Examples
     --------
@@ -97,13 +100,17 @@ def progressive_validation(
 
     Parameters
     ----------
-    estimator, X, y, test_size, delta, tried, random_state : as for `holdout`.
-    refits : how many times the estimator is fitted along the way. None refits before every row.
-    method : as for `progressive_bound`.
+    estimator, X, y, test_size, delta, tried, random_state
+        As for `holdout`.
+    refits : int or None
+        How many times the estimator is fitted along the way. None refits before every row.
+    method : str
+        As for `progressive_bound`.
 
     Returns
     -------
-    A Certified, whose estimator is like that of `k_fold`.
+    Certified
+        A Certified, whose estimator is like that of `k_fold`.
 
     Examples
     --------

@@ -53,18 +53,25 @@ def read_table(
 
     Parameters
     ----------
-    path : the file, compressed or not. "-" is standard input.
-    sep : the separator: one punctuation mark, "tab" or "space".
-    header : whether the table's first row holds names. Without one, the columns are x0, x1 and so on.
-    skip_lines : how many lines to skip at the top.
-    decimal : the decimal mark, "." or ",".
-    encoding : the text's encoding, such as "cp1251".
-    sheet : the sheet of a workbook. By default, the first that holds a table.
+    path : str or path-like
+        The file, compressed or not. "-" is standard input.
+    sep : str or None
+        The separator: one punctuation mark, "tab" or "space".
+    header : bool or None
+        Whether the table's first row holds names. Without one, the columns are x0, x1 and so on.
+    skip_lines : int
+        How many lines to skip at the top.
+    decimal : str or None
+        The decimal mark, "." or ",".
+    encoding : str or None
+        The text's encoding, such as "cp1251".
+    sheet : str or None
+        The sheet of a workbook. By default, the first that holds a table.
 
     Returns
     -------
-    A DataFrame. A column is numeric if each cell is a number or a gap. The rest are text, in which NA and None are
-    values.
+    DataFrame
+        A column is numeric if each cell is a number or a gap. The rest are text, in which NA and None are values.
 
     Examples
     --------

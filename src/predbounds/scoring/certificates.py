@@ -31,9 +31,12 @@ class Comparison:
 
     Parameters
     ----------
-    certificates : each model's Certificate, by its name.
-    pairs : a PairedTest for each two models. Clusters get none.
-    differences : for each two names, the Difference of the first model's true error and the second's.
+    certificates : dict of Certificate
+        Each model's Certificate, by its name.
+    pairs : tuple of PairedTest
+        A PairedTest for each two models. Clusters get none.
+    differences : dict of Difference
+        For each two names, the Difference of the first model's true error and the second's.
 
     Examples
     --------
@@ -68,16 +71,23 @@ def score(
 
     Parameters
     ----------
-    y_true, y_pred : the true and the predicted class of each example. A missing prediction is an error.
-    correct : in their place, a right-or-wrong mark for each example. A missing mark is an error.
-    ids : the examples' names, so that repeats can be refused.
-    delta : the probability that the bound fails.
-    tried : pays for reporting the best of so many, all fixed before any was scored.
-    two_sided : whether to bound the error from below too, with δ/2 on each side.
+    y_true, y_pred : array-like
+        The true and the predicted class of each example. A missing prediction is an error.
+    correct : array-like
+        In their place, a right-or-wrong mark for each example. A missing mark is an error.
+    ids : array-like
+        The examples' names, so that repeats can be refused.
+    delta : float
+        The probability that the bound fails.
+    tried : int
+        Pays for reporting the best of so many, all fixed before any was scored.
+    two_sided : bool
+        Whether to bound the error from below too, with δ/2 on each side.
 
     Returns
     -------
-    A Certificate.
+    Certificate
+        The bound, with its assumptions.
 
     Examples
     --------
@@ -107,12 +117,15 @@ def score_by(
 
     Parameters
     ----------
-    y_true, y_pred, correct, ids, delta, tried, two_sided : as for `score`.
-    by : each row's group, by a rule fixed before any score was seen. A DataFrame's columns are crossed, into tuples.
+    y_true, y_pred, correct, ids, delta, tried, two_sided
+        As for `score`.
+    by : array-like
+        Each row's group, by a rule fixed before any score was seen. A DataFrame's columns are crossed, into tuples.
 
     Returns
     -------
-    A dictionary from each group to its Certificate. Nothing is said of a group with no rows.
+    dict of Certificate
+        A dictionary from each group to its Certificate. Nothing is said of a group with no rows.
 
     Examples
     --------
@@ -141,15 +154,21 @@ def compare(
 
     Parameters
     ----------
-    y_true, ids, delta : as for `score`.
-    predictions : a DataFrame or a dictionary, with a column for each model.
-    correct : in place of `y_true` and `predictions`, such a table of right-or-wrong marks.
-    clusters : as for `loss_bound`, which then gives the intervals. The differences are by betting, with no tests.
-    tried : pays for each model being the best of so many.
+    y_true, ids, delta
+        As for `score`.
+    predictions : DataFrame or dict
+        A DataFrame or a dictionary, with a column for each model.
+    correct : array-like
+        In place of `y_true` and `predictions`, such a table of right-or-wrong marks.
+    clusters : array-like
+        As for `loss_bound`, which then gives the intervals. The differences are by betting, with no tests.
+    tried : int
+        Pays for each model being the best of so many.
 
     Returns
     -------
-    A Comparison.
+    Comparison
+        Each model's certificate, and each pair's test.
 
     Examples
     --------

@@ -50,18 +50,25 @@ def score_metrics(
 
     Parameters
     ----------
-    y_true, y_pred : the true and the predicted class of each example. A missing prediction is an error.
-    positive : the positive class. Any other is negative.
-    scores : for AUC, a number for each example that is higher for the positive class. A tie counts 1/2.
-    metrics : some of "recall", "specificity", "precision", "f1" and "auc". By default, all that the arguments allow.
-        They share δ, so fewer give narrower intervals.
-    clusters, random_state : each row's cluster, and the seed that draws one row of each. Only those rows count.
-    delta, tried : as for `score`.
+    y_true, y_pred : array-like
+        The true and the predicted class of each example. A missing prediction is an error.
+    positive : label
+        The positive class. Any other is negative.
+    scores : array-like
+        For AUC, a number for each example that is higher for the positive class. A tie counts 1/2.
+    metrics : str, list of str or None
+        Some of "recall", "specificity", "precision", "f1" and "auc". By default, all that the arguments allow. They
+        share δ, so fewer give narrower intervals.
+    clusters, random_state
+        Each row's cluster, and the seed that draws one row of each. Only those rows count.
+    delta, tried
+        As for `score`.
 
     Returns
     -------
-    A DataFrame indexed by measure, with `value`, `lower`, `upper`, and `m`, the number of draws behind it. With none,
-    the value is NaN and the interval [0, 1]. Its `attrs` hold `delta`, `tried` and `assumptions`.
+    DataFrame
+        A DataFrame indexed by measure, with `value`, `lower`, `upper`, and `m`, the number of draws behind it. With
+        none, the value is NaN and the interval [0, 1]. Its `attrs` hold `delta`, `tried` and `assumptions`.
 
     Examples
     --------

@@ -15,11 +15,16 @@ class PairedTest:
 
     Parameters
     ----------
-    first, second : the models' names.
-    only_first_wrong, only_second_wrong : the numbers of rows on which just that one errs.
-    p_value : two-sided, for this pair alone.
-    adjusted_p_value : pays for every pair that might have been compared, and decides `better`.
-    better : the name of the model with the lower true error, or None if the rows do not show it.
+    first, second : str
+        The models' names.
+    only_first_wrong, only_second_wrong : int
+        The numbers of rows on which just that one errs.
+    p_value : float
+        Two-sided, for this pair alone.
+    adjusted_p_value : float
+        Pays for every pair that might have been compared, and decides `better`.
+    better : str or None
+        The name of the model with the lower true error, or None if the rows do not show it.
 
     Examples
     --------

@@ -80,13 +80,17 @@ def kraft_sum(code: Code | None, schema: Schema, *, max_depth: int | None = None
 
     Parameters
     ----------
-    code : a function as for ID3Classifier, or None for the microchoice code.
-    schema : the columns and classes that the trees may name.
-    max_depth : the deepest trees to count. A numeric column can be split for ever, and so needs it.
+    code : callable or None
+        A function as for ID3Classifier, or None for the microchoice code.
+    schema : Schema
+        The columns and classes that the trees may name.
+    max_depth : int or None
+        The deepest trees to count. A numeric column can be split for ever, and so needs it.
 
     Returns
     -------
-    The sum.
+    float
+        The sum.
 
     Examples
     --------

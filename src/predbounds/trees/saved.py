@@ -55,9 +55,12 @@ def save_certificate(estimator: Any, path: str | os.PathLike[str], *, target: st
 
     Parameters
     ----------
-    estimator : a fitted ID3Classifier or OccamTreeClassifier, in one of the library's own codes.
-    path : the file to write.
-    target : the label column's name, so that `verify` can find it in a file.
+    estimator : estimator
+        A fitted ID3Classifier or OccamTreeClassifier, in one of the library's own codes.
+    path : str or path-like
+        The file to write.
+    target : str or None
+        The label column's name, so that `verify` can find it in a file.
 
     Examples
     --------
@@ -107,12 +110,14 @@ def load_certificate(path: str | os.PathLike[str]) -> SavedCertificate:
 
     Parameters
     ----------
-    path : a file from `save_certificate` or `predbounds certify --save`.
+    path : str or path-like
+        A file from `save_certificate` or `predbounds certify --save`.
 
     Returns
     -------
-    An object with the file's `tree`, `certificate`, `target`, `version`, `seed`, which is None under a closed schema,
-    and `cluster`, the draw of one row from each cluster, if there was one.
+    SavedCertificate
+        An object with the file's `tree`, `certificate`, `target`, `version`, `seed`, which is None under a closed
+        schema, and `cluster`, the draw of one row from each cluster, if there was one.
 
     Examples
     --------

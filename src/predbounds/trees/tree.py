@@ -39,9 +39,12 @@ class Tree:
 
     Parameters
     ----------
-    schema : the columns, values and classes that it may name.
-    nodes : its splits and leaves, in a layout that is private.
-    code : "microchoice", "subsets", or a user's function of code lengths.
+    schema : Schema
+        The columns, values and classes that it may name.
+    nodes : tuple
+        Its splits and leaves, in a layout that is private.
+    code : str or callable
+        "microchoice", "subsets", or a user's function of code lengths.
 
     Examples
     --------

@@ -43,14 +43,18 @@ def verify(path: str | os.PathLike[str], data: Dataset | str | os.PathLike[str],
 
     Parameters
     ----------
-    path : a file from `save_certificate` or `predbounds certify --save`.
-    data : the training rows in their original order, as a Dataset, a path or a shipped set's name. A file's columns are
+    path : str or path-like
+        A file from `save_certificate` or `predbounds certify --save`.
+    data : Dataset, str or path-like
+        The training rows in their original order, as a Dataset, a path or a shipped set's name. A file's columns are
         read as the saved schema types them, and a saved draw of one row from each cluster is made again.
-    options : for a path or a name, those of `load_dataset`. `target` and `cluster` default to the saved ones.
+    **options
+        For a path or a name, those of `load_dataset`. `target` and `cluster` default to the saved ones.
 
     Returns
     -------
-    The recomputed Certificate.
+    Certificate
+        The recomputed Certificate.
 
     Examples
     --------

@@ -41,17 +41,22 @@ def load_dataset(
 
     Parameters
     ----------
-    name_or_path : a name from `list_datasets`, a file, or "-" for standard input.
-    target : the column of classes. By default, the one called class, label or target, and else the last.
-    ignore : columns to leave out. Choose them by what they mean: the bound has not paid for a choice by how they
-        predict.
-    cluster : the column that names each row's source, such as its patient. One row of each is drawn and kept, so that
-        every learner and protocol is valid on the result. The column itself is left out.
-    sep, header, skip_lines, decimal, encoding, sheet : as for `read_table`.
+    name_or_path : str or path-like
+        A name from `list_datasets`, a file, or "-" for standard input.
+    target : str or None
+        The column of classes. By default, the one called class, label or target, and else the last.
+    ignore : list of str
+        Columns to leave out. Choose them by what they mean: the bound has not paid for a choice by how they predict.
+    cluster : str or None
+        The column that names each row's source, such as its patient. One row of each is drawn and kept, so that every
+        learner and protocol is valid on the result. The column itself is left out.
+    sep, header, skip_lines, decimal, encoding, sheet
+        As for `read_table`.
 
     Returns
     -------
-    A Dataset, with `X`, `y` and `schema`. Only a shipped set or an ARFF file has a schema.
+    Dataset
+        A Dataset, with `X`, `y` and `schema`. Only a shipped set or an ARFF file has a schema.
 
     Examples
     --------

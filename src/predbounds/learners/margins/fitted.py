@@ -35,14 +35,18 @@ def svm_margins(svc: SVC, X: Any, y: Any, *, beta: float = 1.0) -> Floats:
 
     Parameters
     ----------
-    svc : a fitted SVC whose kernel is "linear", "rbf", or "poly" with coef0 ≥ 0. `gamma="scale"` is read off the rows,
-        so it is refused wherever the kernel uses it.
-    X, y : all the rows of the sample, usually those that it was fitted on, and their classes. X may be sparse.
-    beta : β, which must be fixed in advance too. 1 suits rows of about unit length, as under "rbf".
+    svc : SVC
+        A fitted SVC whose kernel is "linear", "rbf", or "poly" with coef0 ≥ 0. `gamma="scale"` is read off the rows, so
+        it is refused wherever the kernel uses it.
+    X, y : array-like
+        All the rows of the sample, usually those that it was fitted on, and their classes. X may be sparse.
+    beta : float
+        β, which must be fixed in advance too. 1 suits rows of about unit length, as under "rbf".
 
     Returns
     -------
-    An array with one margin in [−1, 1] for each row, which is negative where the SVC errs.
+    ndarray
+        An array with one margin in [−1, 1] for each row, which is negative where the SVC errs.
 
     Examples
     --------

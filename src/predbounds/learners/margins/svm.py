@@ -28,27 +28,42 @@ class MarginSVC(Settings, GaussianPosteriorClassifier):
 
     Parameters
     ----------
-    kernel, degree : "rbf", "linear" or "poly", on features that are scaled by set-aside rows.
-    scale : False leaves numbers as they come, which suits embeddings and other columns that share one unit.
-    C, gamma : a number, a list to choose from, or None for a built-in grid. Widths are paid for.
-    prior : "zero" is the tutorial's N(0, I). "learned" centres it on an SVM fitted to set-aside rows.
-    set_aside : the share (a float) or number (an integer) of rows that are not counted. None takes about 2√m under the
-        zero prior, and a paid choice among 1/8, 1/4 and 1/2 under a learned one.
-    method : as for `pac_bayes_bound`.
-    refine : whether to go on from the SVM's weights and minimise the bound over w directly.
-    progress : whether to show a progress bar.
-    delta, tried, random_state : as for ID3Classifier.
-    schema : gives only the columns' types.
+    kernel, degree
+        "rbf", "linear" or "poly", on features that are scaled by set-aside rows.
+    scale : bool
+        False leaves numbers as they come, which suits embeddings and other columns that share one unit.
+    C, gamma : float, list of float or None
+        A number, a list to choose from, or None for a built-in grid. Widths are paid for.
+    prior : str
+        "zero" is the tutorial's N(0, I). "learned" centres it on an SVM fitted to set-aside rows.
+    set_aside : float, int or None
+        The share (a float) or number (an integer) of rows that are not counted. None takes about 2√m under the zero
+        prior, and a paid choice among 1/8, 1/4 and 1/2 under a learned one.
+    method : str
+        As for `pac_bayes_bound`.
+    refine : bool
+        Whether to go on from the SVM's weights and minimise the bound over w directly.
+    progress : bool
+        Whether to show a progress bar.
+    delta, tried, random_state
+        As for ID3Classifier.
+    schema : Schema or None
+        Gives only the columns' types.
 
     Attributes
     ----------
-    certificate_ : bounds the stochastic classifier that draws its weights from N(w, I), which `stochastic_error(X, y)`
-        measures. `certificate_.deterministic()` bounds `predict`.
-    margins_ : the counted rows' normalised margins.
-    set_aside_ : the positions of the other rows.
-    schema_ : the Schema that was used.
-    holdout_ : under a learned prior, the best prior's own SVM, Certified by its test set bound on the same rows, and
-        otherwise None. Each bound holds at δ, and the smaller of the two only at 2δ.
+    certificate_ : Certificate
+        Bounds the stochastic classifier that draws its weights from N(w, I), which `stochastic_error(X, y)` measures.
+        `certificate_.deterministic()` bounds `predict`.
+    margins_ : ndarray
+        The counted rows' normalised margins.
+    set_aside_ : ndarray
+        The positions of the other rows.
+    schema_ : Schema
+        The Schema that was used.
+    holdout_ : Certified or None
+        Under a learned prior, the best prior's own SVM, Certified by its test set bound on the same rows, and otherwise
+        None. Each bound holds at δ, and the smaller of the two only at 2δ.
 
     Examples
     --------

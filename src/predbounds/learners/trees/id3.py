@@ -25,22 +25,33 @@ class ID3Classifier(TreeLearner):
 
     Parameters
     ----------
-    pruning : "bound" takes the pruning with exactly the smallest bound. "reduced-error" grows on two thirds of the rows
-        and prunes on the rest. "none" keeps the whole tree.
-    code : None for the microchoice code, or a function (columns, classes, depth) that returns the bits for each
-        available column and for each class. It must be fixed before the sample.
-    delta, tried : the probability that the bound fails, and the number of such fits that you will choose among.
-    schema : a Schema fixed before the sample. With None it is inferred from about 2√m rows, which are not counted.
-    random_state : picks those rows. Leave it None if the rows are sorted by a feature.
+    pruning : str
+        "bound" takes the pruning with exactly the smallest bound. "reduced-error" grows on two thirds of the rows and
+        prunes on the rest. "none" keeps the whole tree.
+    code : callable or None
+        None for the microchoice code, or a function (columns, classes, depth) that returns the bits for each available
+        column and for each class. It must be fixed before the sample.
+    delta, tried
+        The probability that the bound fails, and the number of such fits that you will choose among.
+    schema : Schema or None
+        A Schema fixed before the sample. With None it is inferred from about 2√m rows, which are not counted.
+    random_state : int, Generator or None
+        Picks those rows. Leave it None if the rows are sorted by a feature.
 
     Attributes
     ----------
-    certificate_ : the Certificate, which bounds `predict`.
-    tree_ : the Tree. `pruning_path()` gives the other prunings.
-    bits_ : its description length.
-    schema_ : the Schema that was used.
-    set_aside_ : the positions of the rows that were not counted.
-    seed_ : the seed that picked them.
+    certificate_ : Certificate
+        The Certificate, which bounds `predict`.
+    tree_ : Tree
+        The Tree. `pruning_path()` gives the other prunings.
+    bits_ : float
+        Its description length.
+    schema_ : Schema
+        The Schema that was used.
+    set_aside_ : ndarray
+        The positions of the rows that were not counted.
+    seed_ : int
+        The seed that picked them.
 
     Examples
     --------

@@ -24,10 +24,13 @@ class OccamTreeClassifier(TreeLearner):
 
     Parameters
     ----------
-    effort : multiplies the search's budget of work, which at 1 is a few seconds' worth. It changes how good the tree
-        is, never whether its certificate is valid.
-    delta, tried, schema, random_state : as for ID3Classifier.
-    progress : whether to show a progress bar, on standard error.
+    effort : float
+        Multiplies the search's budget of work, which at 1 is a few seconds' worth. It changes how good the tree is,
+        never whether its certificate is valid.
+    delta, tried, schema, random_state
+        As for ID3Classifier.
+    progress : bool
+        Whether to show a progress bar, on standard error.
 
     Examples
     --------

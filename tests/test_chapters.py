@@ -79,13 +79,67 @@ def test_the_source_map_has_all_of_the_paper():
 def test_each_row_of_the_map_leads_somewhere(row):
     item, _, section, functions, figures = row
     item = item.partition(", p. ")[0]
-    notebook, anchor = re.search(r"\]\((.+)#(.+)\)", section).groups()
-    text = prose(ROOT / "docs" / notebook)
-    headings = re.findall(r"^#+ (.+)", text, re.M)
-    assert anchor in [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    text = prose(ROOT / "docs" / re.search(r"\]\((.+)#.+\)", section)[1])
     for name in re.findall(r"`([\w.]+)`", functions):
         assert name.split(".")[0] in pb.__all__
     assert all((ROOT / "docs" / file).is_file() for file in re.findall(r"\]\((.+?)\)", figures))
     if item in RESULTS:
         statement = re.search(rf"^> \*\*{re.escape(item)}\b", text, re.M)
         assert statement and (item.startswith("Definition") or "∎" in text[statement.end() :])
+
+
+def words(path):
+    text = prose(path) if path.suffix == ".ipynb" else path.read_text(encoding="utf-8")
+    return re.sub(r"```.*?```", "", text, flags=re.S)
+
+
+NOTEBOOKS = [*CHAPTERS, *sorted(ROOT.glob("notebooks/[ac]*/*.ipynb"))]
+PAGES = sorted(page for where in ("*.md", "book/*.md", "docs/*.md", "data/**/*.md") for page in ROOT.glob(where))
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_formula_in_a_block_quote_is_on_one_line(path):
+    """JupyterLab would typeset the > of each further line."""
+    assert [line for line in re.findall(r"^>.*", prose(path), re.M) if line.count("$$") % 2] == []
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS + PAGES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_link_to_or_from_a_notebook_spells_its_section_as_jupyterlab_does(path):
+    for file, anchor in re.findall(r"\]\(([\w./-]*)#([^)\s]+)\)", path.read_text(encoding="utf-8")):
+        target = path.parent / (file or path.name)
+        if ".ipynb" in (path.suffix, target.suffix):
+            headings = re.findall(r"^#+ (.+)", words(target), re.M)
+            assert anchor in [re.sub(r"[`*]", "", heading).replace(" ", "-") for heading in headings], file
+            assert re.fullmatch(r"[\w,.:;?'/-]+", anchor, re.A), "JupyterLab cannot link to it. Reword the heading."
+
+
+def figure_at_a_small_delta(path, name, folder):
+    """The figure `name`, when the chapter's cells are run up to it at δ = 0.005."""
+    kernel = {}
+    for text, tags in cells(path, "code"):
+        exec(text, kernel)
+        if "parameters" in tags:
+            kernel |= {"delta": 0.005, "draws": 200, "output_dir": folder, "formats": ["csv"]}
+        if f'"{name}"' in text:
+            return kernel["figure"]
+
+
+def height(ax, value):
+    """As a share of the panel's."""
+    return (ax.transScale + ax.transLimits).transform((1, value))[1]
+
+
+@pytest.mark.parametrize("path", CHAPTERS[1:3], ids=lambda path: path.stem)
+def test_the_cut_tails_can_be_seen_at_a_small_delta(path, tmp_path):
+    figure = figure_at_a_small_delta(path, f"{path.name[:2]}_tail_cuts", tmp_path)
+    for ax in figure.axes[1:4]:
+        cuts = [
+            patch.get_data().values.max() for patch in ax.patches if patch.get_fill() and hasattr(patch, "get_data")
+        ]
+        assert cuts and all(height(ax, cut) > 0.1 for cut in cuts)
+
+
+def test_the_jagged_line_can_be_seen_at_a_small_delta(tmp_path):
+    ax = figure_at_a_small_delta(CHAPTERS[2], "03_best_of_many", tmp_path).axes[1]
+    rates = ax.lines[0].get_ydata()
+    assert max(rates) <= 0.005 and height(ax, max(rates)) - height(ax, min(rates)) > 0.1

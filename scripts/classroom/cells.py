@@ -64,8 +64,9 @@ def _mapping(value: Any) -> dict[str, Any]:
 
 
 def decode(content: bytes) -> str:
-    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
-    return text if content and text else ""
+    if not content:  # it would be logged as undecodable
+        return ""
+    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 
 def lines(source: str) -> list[str]:

@@ -182,13 +182,13 @@ def test_a_precomputed_kernel_gives_what_the_kernel_itself_does(protocol):
         protocol(SVC(kernel="precomputed"), X, y)
 
 
-def test_protocols_take_texts_and_sparse_matrices_and_a_dataset_names_the_fix():
+def test_protocols_take_texts_and_sparse_matrices_and_a_schema_names_the_fix():
     texts, y = [f"{'good' if i % 2 else 'bad'} film {i}" for i in range(40)], [0, 1] * 20
     assert pb.holdout(make_pipeline(CountVectorizer(), MultinomialNB()), texts, y).certificate.errors == 0
     counts = CountVectorizer().fit_transform(texts)
     assert pb.holdout(MultinomialNB(), counts, y).certificate.errors == 0
     with pytest.raises(ValueError, match=r"sparse matrix.*toarray"):
-        pb.Dataset(counts, y)
+        pb.Schema.infer(counts, y)
 
 
 def test_your_own_certificate_claims_no_more_than_you_gave_it():

@@ -144,7 +144,7 @@ def test_keeping_the_kernel_changes_no_round(room, worst_first):
     table.kept = table.kept[:room]
     plain, quick = (
         list(rounds(svm, rows, y, np.arange(6), np.arange(6, 150), worst_first=worst_first, seed=0))
-        for svm, rows in [(TableSVM(30, 0.3, 1), X), (RememberingSVM(30, 0.3, 1, table), np.arange(150))]
+        for svm, rows in [(TableSVM(30, 0.3, 1), X), (RememberingSVM(30, 0.3, 1, table=table), np.arange(150))]
     )
     assert len(plain) > 10 and (table.place.max() >= 12) == (room > 12)
     for first, second in zip(plain, quick, strict=True):

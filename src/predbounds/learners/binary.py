@@ -56,9 +56,6 @@ class BinaryClassifier(TableClassifier):
 class GaussianPosteriorClassifier(BinaryClassifier):
     _stretch = 1.0
 
-    def _draws_rows(self) -> bool:
-        return True
-
     def decision_function(self, X: Any) -> Floats:
         """The stochastic classifier predicts `classes_[1]` with probability Φ of `_stretch` times this."""
         raise NotImplementedError

@@ -76,6 +76,8 @@ class CompressionSVC(BinaryClassifier):
     schema: Schema | None = None
     random_state: Seed = None
 
+    _draws_rows = False
+
     def _fit(self, X: Any, y: Any) -> Certificate:
         """For each setting find the support vectors and rebuild from them. Keep the smallest bound."""
         linear = check_option("kernel", self.kernel, ("rbf", "linear")) == "linear"

@@ -4,7 +4,7 @@ Langford (2005), Theorem 4.1 and Section 4.1.3.
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Any
 
@@ -22,6 +22,7 @@ from .binary import BinaryClassifier
 _LARGEST_CLASS = 20_000_000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ConjunctionClassifier(BinaryClassifier):
     """The best rule "one class if all these tests hold, else the other", found by trying them all.
 
@@ -57,25 +58,14 @@ class ConjunctionClassifier(BinaryClassifier):
     1 if x0 = 1, else 0. The best of 400: at most 0.150
     """
 
-    rule_: str
-    all_errors_: np.ndarray
+    tests: int = 3
+    bound: str = "finite-class"
+    delta: float = 0.05
+    tried: int = 1
+    schema: Schema | None = None
+    random_state: Seed = None
 
-    def __init__(
-        self,
-        *,
-        tests: int = 3,
-        bound: str = "finite-class",
-        delta: float = 0.05,
-        tried: int = 1,
-        schema: Schema | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.tests = tests
-        self.bound = bound
-        self.delta = delta
-        self.tried = tried
-        self.schema = schema
-        self.random_state = random_state
+    _draws_rows = False
 
     def _fit(self, X: Any, y: Any) -> Certificate:
         """Count the errors of every rule, and keep the first of the best."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
-from sklearn.utils import Tags, check_array
+from sklearn.utils import check_array
 
 from .._checks import Floats, check_count
 from ..bounds.certificate import Certificate
@@ -58,8 +58,7 @@ class NearestNeighborClassifier(BinaryClassifier):
     schema: Schema | None = None
     random_state: Seed = None
 
-    def _draws_rows(self) -> bool:
-        return True
+    _takes_text_and_gaps = False
 
     def _fit(self, X: Any, y: Any) -> Certificate:
         """Keep the rows, and count the leave-one-out errors."""
@@ -109,8 +108,3 @@ class NearestNeighborClassifier(BinaryClassifier):
             return np.sign(votes)
 
         return in_blocks(vote, np.arange(len(queries)), len(self._rows))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = False
-        return tags

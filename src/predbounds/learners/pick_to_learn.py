@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -38,6 +38,7 @@ class _Recipe(NamedTuple):
     worst_first: bool
 
 
+@dataclass(eq=False, repr=False)
 class PickToLearnClassifier(TableClassifier):
     """Any classifier, fitted on rows that it picks for itself, with a bound from how few it needed.
 
@@ -72,32 +73,14 @@ class PickToLearnClassifier(TableClassifier):
     (True, True)
     """
 
-    _encoder: Encoder | None
-    estimator_: Any
-    picked_: np.ndarray
-    set_aside_: np.ndarray
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        delta: float = 0.05,
-        tried: int = 1,
-        schema: Schema | None = None,
-        random_state: Seed = None,
-        set_aside: float | None = None,
-        progress: bool = False,
-    ) -> None:
-        self.estimator = estimator
-        self.delta = delta
-        self.tried = tried
-        self.schema = schema
-        self.random_state = random_state
-        self.set_aside = set_aside
-        self.progress = progress
-
-    def _draws_rows(self) -> bool:
-        return True
+    estimator: Any = None
+    _: KW_ONLY
+    delta: float = 0.05
+    tried: int = 1
+    schema: Schema | None = None
+    random_state: Seed = None
+    set_aside: float | None = None
+    progress: bool = False
 
     def _fit(self, X: Any, y: Any) -> Certificate:
         """Pick rows round by round, and keep the round with the smallest bound."""
@@ -112,7 +95,8 @@ class PickToLearnClassifier(TableClassifier):
         if self.estimator is None:
             X, recipes = self._built_in(X, y, head)
         else:
-            self._encoder, recipes = None, [_Recipe(self.estimator, False), _Recipe(self.estimator, True)]
+            self._encoder: Encoder | None = None
+            recipes = [_Recipe(self.estimator, False), _Recipe(self.estimator, True)]
 
         recipe, best = self._search(recipes, X, y, head, counted)
         self._model = best.model

@@ -27,6 +27,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     seed_: int
     random_state: Seed
 
+    _draws_rows = True  # whether the certificate rests on rows that `random_state` picks
+    _takes_text_and_gaps = True
+
     def fit(self, X: Any, y: Any) -> Self:
         """Learn a classifier, and certify it on the same rows."""
         with keeping_refusals() as refusals:
@@ -46,10 +49,6 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def _fit(self, X: Any, y: Any) -> Certificate:
         raise NotImplementedError
 
-    def _draws_rows(self) -> bool:
-        """Whether the certificate rests on rows that `random_state` picks."""
-        return False
-
     def _read_training_set(self, X: Any, y: Any) -> tuple[pd.DataFrame, pd.Series]:
         """Check X and y, and record `classes_` and the features' names."""
         if self.schema is not None and not isinstance(self.schema, Schema):
@@ -66,7 +65,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = classes
         check_rows(frame, targets)
         seed = self.random_state
-        self.seed_ = seed_for_rows(seed, frame, targets) if self._draws_rows() else draw_seed(seed)
+        self.seed_ = seed_for_rows(seed, frame, targets) if self._draws_rows else draw_seed(seed)
         return frame, targets
 
     def _vouched_lists(self, schema: Schema, frame: pd.DataFrame, y: Any) -> Schema:
@@ -105,5 +104,5 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = self._takes_text_and_gaps
         return tags

@@ -134,12 +134,11 @@ class KernelRows:
         return self.place[rows]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RememberingSVM(TableSVM):
     """A TableSVM that takes positions in `table` for rows. Rounds of picking share most of their support vectors."""
 
-    def __init__(self, C: float, gamma: float, tagged: int, table: KernelRows) -> None:
-        super().__init__(C, gamma, tagged)
-        self.table = table
+    table: KernelRows
 
     def fit(self, rows: np.ndarray, y: np.ndarray) -> Self:
         X, kept = self.table.X, self.table.kept

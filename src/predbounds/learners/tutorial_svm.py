@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.linalg.blas import dsymv
 from scipy.optimize import Bounds, minimize
 from scipy.spatial.distance import cdist
-from sklearn.utils import Tags, check_array
+from sklearn.utils import check_array
 
 from .._checks import Floats, check_number
 from ..bounds.certificate import Certificate
@@ -66,9 +66,7 @@ class TutorialSVC(GaussianPosteriorClassifier):
     tried: int = 1
 
     schema, random_state = None, 0  # no parameters of this learner, which reads no lists and draws no rows
-
-    def _draws_rows(self) -> bool:
-        return False
+    _draws_rows = _takes_text_and_gaps = False
 
     def _fit(self, X: Any, y: Any) -> Certificate:
         """Solve the SVM, and bound it at the best μ."""
@@ -107,11 +105,6 @@ class TutorialSVC(GaussianPosteriorClassifier):
         K = cdist(A, B, "sqeuclidean")
         K *= -self._gamma
         return np.exp(K, out=K)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = False
-        return tags
 
 
 def _numbers(frame: pd.DataFrame) -> Floats:

@@ -73,9 +73,6 @@ class MarginSVC(Settings, GaussianPosteriorClassifier):
     stochastic 0.15, predict 0.3
     """
 
-    margins_: Floats
-    set_aside_: np.ndarray
-
     def _fit(self, X: Any, y: Any) -> Certificate:
         """Choose the prior and the posterior with the smallest bound, and certify them."""
         frame, signs = self._read_signs(X, y)

@@ -36,7 +36,8 @@ class TreeLearner(TableClassifier):
     bits_: float
     set_aside_: np.ndarray
 
-    def _draws_rows(self) -> bool:
+    @property
+    def _draws_rows(self) -> bool:  # type: ignore[override]
         return self.schema is None
 
     def _learn(self, sample: Sample) -> Tree:

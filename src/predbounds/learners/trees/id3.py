@@ -4,6 +4,7 @@ Langford (2005), Theorem 4.1 and Figure 8.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -18,6 +19,7 @@ from .growing import grow
 from .pruning import Grown, pruning_path, reduced_error_splits
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ID3Classifier(TreeLearner):
     """A multiway decision tree that certifies itself on its own training rows.
 
@@ -61,22 +63,12 @@ class ID3Classifier(TreeLearner):
     2 leaves, 10.5 bits: at most 0.156
     """
 
-    def __init__(
-        self,
-        *,
-        pruning: str = "bound",
-        code: microchoice.Code | None = None,
-        delta: float = 0.05,
-        tried: int = 1,
-        schema: Schema | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.pruning = pruning
-        self.code = code
-        self.delta = delta
-        self.tried = tried
-        self.schema = schema
-        self.random_state = random_state
+    pruning: str = "bound"
+    code: microchoice.Code | None = None
+    delta: float = 0.05
+    tried: int = 1
+    schema: Schema | None = None
+    random_state: Seed = None
 
     def _learn(self, sample: Sample) -> Tree:
         check_option("pruning", self.pruning, ("bound", "reduced-error", "none"))

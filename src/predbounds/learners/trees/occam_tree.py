@@ -3,6 +3,8 @@
 Langford (2005), Theorem 4.1 and Section 7.1.
 """
 
+from dataclasses import dataclass
+
 from tqdm import tqdm
 
 from ..._checks import check_number
@@ -16,6 +18,7 @@ from .search import TreeSearch
 _BAR = "{l_bar}{bar}| {elapsed}<{remaining}"
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class OccamTreeClassifier(TreeLearner):
     """A binary decision tree, searched for the smallest Occam bound in the subset code.
 
@@ -40,22 +43,12 @@ class OccamTreeClassifier(TreeLearner):
     2 leaves, 7.3 bits: at most 0.146
     """
 
-    def __init__(
-        self,
-        *,
-        effort: float = 1.0,
-        delta: float = 0.05,
-        tried: int = 1,
-        schema: Schema | None = None,
-        random_state: Seed = None,
-        progress: bool = False,
-    ) -> None:
-        self.effort = effort
-        self.delta = delta
-        self.tried = tried
-        self.schema = schema
-        self.random_state = random_state
-        self.progress = progress
+    effort: float = 1.0
+    delta: float = 0.05
+    tried: int = 1
+    schema: Schema | None = None
+    random_state: Seed = None
+    progress: bool = False
 
     def _learn(self, sample: Sample) -> Tree:
         effort = check_number("effort", self.effort)

@@ -8,22 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .layout import finish, panels, plain_ticks, series
-from .style import (
-    BLACK,
-    BLUE,
-    COLOURS,
-    DASHES,
-    GREY,
-    MARKERS,
-    NARROW,
-    ORANGE,
-    VERMILION,
-    Size,
-    literal,
-    new_figure,
-    styled,
-)
+from .layout import finish, name_rows, panels, plain_ticks, series
+from .style import BLACK, BLUE, DASHES, GREY, LOOKS, NARROW, ORANGE, VERMILION, Size, literal, new_figure, styled
 from .tables import name_deltas
 
 
@@ -82,22 +68,14 @@ def curves(
     names = [""] if hue is None else list(table[hue].unique())
     sparse = table[x].nunique() <= 12
     for ax, rows in parts:
-        for name, colour, dashes, marker in zip(names, cycle(COLOURS), cycle(DASHES), cycle(MARKERS)):
+        for name, (colour, dashes, marker) in zip(names, cycle(LOOKS)):
             points = (rows if hue is None else rows[rows[hue] == name]).groupby(x)
             line = points[y].agg(["mean", "min", "max"])
-            if len(line):
-                look: dict[str, Any] = {
-                    "linestyle": dashes if len(line) > 1 else "none",
-                    "marker": marker if sparse or len(line) == 1 else None,
-                }
-                ax.plot(
-                    line.index,
-                    line["mean"],
-                    color=colour,
-                    label=series(name),
-                    markersize=5 if len(line) > 1 else 8,
-                    **look,
-                )
+            if len(line) == 1:
+                ax.plot(line.index, line["mean"], marker, color=colour, markersize=8, label=series(name))
+            elif len(line):
+                mark = marker if sparse else None
+                ax.plot(line.index, line["mean"], marker=mark, ls=dashes, color=colour, ms=5, label=series(name))
             if interval:
                 low, high = (points[end].mean() for end in interval)
                 ax.errorbar(line.index, (low + high) / 2, (high - low) / 2, fmt="none", color=colour, lw=1, capsize=2.5)
@@ -165,22 +143,22 @@ def bounds(
     ax = figure.subplots()
     summary = table.groupby([hue, row])[value].agg(["mean", "min", "max"])
     offsets = (np.arange(len(names)) - (len(names) - 1) / 2) * 0.8 / len(names)
-    for name, offset, colour, marker in zip(names, offsets, cycle(COLOURS), cycle(MARKERS)):
+    for name, offset, (colour, _, marker) in zip(names, offsets, cycle(LOOKS)):
         part, height = summary.loc[name].reindex(rows), np.arange(len(rows)) + offset
         ax.hlines(height, part["min"], part["max"], color=colour, linewidth=1.3)
         ax.plot(part["mean"], height, marker, color=colour, markersize=5.5, label=series(name))
     for i in range(0, len(rows), 2):
         ax.axhspan(i - 0.5, i + 0.5, color="#F3F3F3", linewidth=0, zorder=0)
-    ax.set_yticks(range(len(rows)), [literal(name) for name in rows])
-    ax.set(ylim=(len(rows) - 0.5, -0.5), xscale="log" if log else "linear")
-    if not log:
+    name_rows(ax, [literal(name) for name in rows])
+    if log:
+        ax.set_xscale("log")
+    else:
         ax.set_xlim(left=min(0, table[value].min()) - 0.02 * table[value].abs().max())
     if (right := ax.get_xlim()[1]) > 1 and table[value].max() > 0.99:
         ax.axvspan(1, right, facecolor="none", edgecolor="#BBBBBB", hatch="///", linewidth=0, label="vacuous")
         ax.set_xlim(right=right)
     plain_ticks(ax)
     ax.grid(True, axis="x")
-    ax.tick_params(axis="y", length=0)
     if (summary["max"] > summary["min"]).any():
         label += " (mean, and range over seeds)"
     if not title and "delta" in table:
@@ -257,8 +235,6 @@ def audits(table: pd.DataFrame, *, title: str = "", size: Size = None) -> Figure
     for ax in axes:
         for y in striped:
             ax.axhspan(y - 0.5, y + 0.5, color="#F1F1F1", linewidth=0, zorder=0)
-        ax.tick_params(axis="y", length=0)
+        name_rows(ax, [literal(name) for name in rows])
         ax.tick_params(labelsize=8.5)
-    axes[0].set_yticks(range(len(rows)), [literal(name) for name in rows])
-    axes[0].set_ylim(len(rows) - 0.5, -0.5)
     return finish(figure, title)

@@ -9,6 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from .._words import confidence, counted
 from ..bounds.certificate import Certificate, bounds_a_loss, printed_ends, quantity
+from .layout import name_rows
 from .style import BLACK, BLUE, GREY, NARROW, Size, literal, new_figure, styled
 
 _MAX_ROWS = 200
@@ -72,16 +73,15 @@ def _bars(
     axes.hlines(rows, lower, upper, color=BLUE, linewidth=5, alpha=0.75, label=f"range of the {subject}")
     axes.plot(seen, rows, "o", color=BLACK, ms=5, clip_on=False, label=f"observed {measure}")
 
-    axes.set_yticks(rows, [textwrap.fill(name, 16) if narrow else name for name in names])
-    axes.set(xlim=(0, min(1.0, 1.05 * max(upper)) or 1), ylim=(len(names) - 0.5, -0.5), xlabel=measure.capitalize())
+    name_rows(axes, [textwrap.fill(name, 16) if narrow else name for name in names])
+    axes.set(xlim=(0, min(1.0, 1.05 * max(upper)) or 1), xlabel=measure.capitalize())
     if "loss" not in measure:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="x")
     margin = axes.secondary_yaxis("right")
     margin.set_yticks(rows, ranges, color=GREY)
     margin.spines["right"].set_visible(False)
-    for side in (axes, margin):
-        side.tick_params(axis="y", length=0)
+    margin.tick_params(axis="y", length=0)
     figure.suptitle(f"Bounds on the {subject}, {level}", wrap=True)
     figure.legend(loc="outside lower center", ncols=1 if narrow else 2)
     return figure

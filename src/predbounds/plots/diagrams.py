@@ -65,14 +65,8 @@ def tree(tree: Tree, *, title: str = "", size: Size = None) -> Figure:
     ax.set_axis_off()
     for i, line in enumerate(lines):
         box = _LEAF_BOX if line.is_leaf else _SPLIT_BOX
-        ax.text(
-            x[line.depth],
-            y[i],
-            f"{literal(outcomes[i])}\n{line.bits:.2f} bits",
-            va="center",
-            size=9 * scale,
-            bbox=box,
-        )
+        words = f"{literal(outcomes[i])}\n{line.bits:.2f} bits"
+        ax.text(x[line.depth], y[i], words, va="center", size=9 * scale, bbox=box)
         for child in tree.children[i]:
             start, end = x[line.depth], x[line.depth + 1]
             bend = start + boxes[line.depth]

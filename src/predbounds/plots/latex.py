@@ -13,25 +13,12 @@ from .tables import Direction, rounded
 
 _COLUMN = 50  # the characters that fit across one column of a two-column paper
 # Characters that mean something to TeX, or that pdflatex lacks in text.
-_TEX = {sign: rf"\{sign}" for sign in "&%$#_{}"}
-_TEX |= {
-    "\\": r"\textbackslash ",
-    "~": r"\textasciitilde ",
-    "^": r"\textasciicircum ",
-    "\xa0": "~",
-    "\n": " ",
-    "\r": " ",
-}
-_TEX |= {sign: f"${sign}$" for sign in "<>|"} | {
-    "\xa0": "~",
-    "−": "$-$",
-    "√": r"$\surd$",
-    "\u0302": r"\textasciicircum ",
-}
-_SYMBOLS = (
-    "α alpha β beta γ gamma δ delta ε varepsilon η eta λ lambda μ mu σ sigma Σ Sigma Φ Phi ≤ le ≥ ge ≈ approx ‖ | → to"
-)
-_TEX |= {sign: rf"$\{name}$" for sign, name in zip(_SYMBOLS.split()[::2], _SYMBOLS.split()[1::2], strict=True)}
+_TEX = {sign: rf"\{sign}" for sign in "&%$#_{}"} | {sign: f"${sign}$" for sign in "<>|"}
+_TEX |= {"\\": r"\textbackslash ", "~": r"\textasciitilde "} | dict.fromkeys("^\u0302", r"\textasciicircum ")
+_TEX |= {"\xa0": "~", "\n": " ", "\r": " ", "−": "$-$"}
+_GREEK = "α alpha β beta γ gamma δ delta ε varepsilon η eta λ lambda μ mu σ sigma Σ Sigma Φ Phi"
+_SYMBOLS = f"{_GREEK} ≤ le ≥ ge ≈ approx √ surd ‖ | → to".split()
+_TEX |= {sign: rf"$\{name}$" for sign, name in zip(_SYMBOLS[::2], _SYMBOLS[1::2], strict=True)}
 
 
 def as_latex(
@@ -41,11 +28,9 @@ def as_latex(
     columns = [_column(column, direction, labels, name in published) for name, column in table.items()]
     _mark_best(columns, table, best, direction)
     sides = "".join("r" if kind.kind in "iuf" or name in published else "l" for name, kind in table.dtypes.items())
+    rows = [[_heading(labels.get(name, name)) for name in table], *zip(*columns, strict=True)]
     # After the \\ that ends a row, TeX would take a [ or a * for its argument.
-    head, *body = (
-        re.sub(r"^(?=\s*[\[*])", "{}", " & ".join(row)) + r" \\"
-        for row in [[_heading(labels.get(name, name)) for name in table], *zip(*columns, strict=True)]
-    )
+    head, *body = (re.sub(r"^(?=\s*[\[*])", "{}", " & ".join(row)) + r" \\" for row in rows)
     lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
     return "\n".join(lines) + "\n"
 

@@ -66,6 +66,12 @@ def panels(table: pd.DataFrame, panel: str | None, size: Size) -> tuple[Figure, 
     return figure, zip(axes, (rows for _, rows in groups), strict=True)
 
 
+def name_rows(ax: Axes, labels: list[str]) -> None:
+    """A row for each label, from the top down."""
+    ax.set(yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels) - 0.5, -0.5))
+    ax.tick_params(axis="y", length=0)
+
+
 def plain_ticks(ax: Axes) -> None:
     """0.01 and 100 on a log axis, in place of powers of ten."""
     for axis in (ax.xaxis, ax.yaxis):

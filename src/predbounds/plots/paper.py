@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .layout import finish, panels, series
-from .style import BLACK, COLOURS, DASHES, GREY, Size, literal, new_figure, styled
+from .style import BLACK, GREY, LOOKS, Size, literal, new_figure, styled
 from .tables import name_deltas
 
 
@@ -45,18 +45,14 @@ def upright(table: pd.DataFrame, *, title: str = "", label: str = "true error", 
     ax = figure.subplots()
     step = 0.7 / max(len(names), 2)
     places = {name: np.arange(len(problems)) + (i - (len(names) - 1) / 2) * step for i, name in enumerate(names)}
-    for name, colour, dashes in zip(names, cycle(COLOURS), cycle(DASHES)):
+    for name, (colour, dashes, _) in zip(names, cycle(LOOKS)):
         part, x = means.loc[name].reindex(problems), places[name]
         ax.vlines(x, part["lower"], part["upper"], color=colour, linestyle=[dashes], linewidth=2, label=series(name))
         ax.plot(np.r_[x, x], np.r_[part["lower"], part["upper"]], "_", color=colour, markersize=9, mew=2)
-    marks: dict[str, dict[str, Any]] = {
-        "error": {"marker": "x", "label": "observed error"},
-        "published": {"marker": "D", "mfc": "none", "label": "published bound"},
-    }
-    for column, look in marks.items():
+    for column, marker, legend in (("error", "x", "observed error"), ("published", "D", "published bound")):
         if means[column].notna().any():
             heights = np.concatenate([means.loc[name].reindex(problems)[column] for name in names])
-            ax.plot(np.concatenate(list(places.values())), heights, linestyle="none", color=BLACK, ms=5, **look)
+            ax.plot(np.concatenate(list(places.values())), heights, marker, color=BLACK, ms=5, mfc="none", label=legend)
     low, high = ax.get_ylim()
     for start, end, reached in ((1, high, means["upper"].max() > 1), (low, 0, means["lower"].min() < 0)):
         if reached:
@@ -97,11 +93,11 @@ def tail_stages(table: pd.DataFrame, *, observed: float, title: str = "", size: 
     2
     """
     figure, stages = panels(table, "panel", size)
-    looks = dict(zip(table["case"].unique(), zip(cycle(COLOURS), cycle(DASHES)), strict=False))
+    looks = dict(zip(table["case"].unique(), cycle(LOOKS)))
     visible = table.loc[table["probability"] > 1e-3 * table["probability"].max(), "rate"]
     for number, (ax, rows) in enumerate(stages):
         for case, curve in rows.groupby("case", sort=False):
-            (colour, dashes), rate, height = looks[case], curve["rate"].to_numpy(), curve["probability"].to_numpy()
+            (colour, dashes, _), rate, height = looks[case], curve["rate"].to_numpy(), curve["probability"].to_numpy()
             edges = np.r_[rate, 2 * rate[-1] - rate[-2]] - (rate[1] - rate[0]) / 2
             ax.stairs(height, edges, color=colour, linestyle=dashes, linewidth=1.4, label=series(case))
             ax.stairs(height * curve["in_tail"].to_numpy(), edges, color=colour, fill=True, alpha=0.6)

@@ -108,10 +108,8 @@ def save(
             if kind == "csv":
                 draft.write_bytes(as_csv(table, digits, direction, published).encode())
             elif kind == "tex":
-                tex, above = (
-                    as_latex(paper, direction, {} if "delta" in paper else labels, best, published),
-                    tex_caption or latex_text(caption),
-                )
+                tex = as_latex(paper, direction, {} if "delta" in paper else labels, best, published)
+                above = tex_caption or latex_text(caption)
                 draft.write_text(in_float(tex, above, name) if above else tex, encoding="utf-8")
             elif figure is not None:
                 # No date in the file, so that a rerun gives the same bytes; Type 42 fonts, as journals ask.

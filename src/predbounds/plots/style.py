@@ -13,18 +13,11 @@ from cycler import cycler
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Markers and dashes differ too.
-BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK = COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-    "#000000",
-)
-GREY = "#666666"
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
+BLUE, VERMILION, ORANGE, BLACK, GREY = COLOURS[0], COLOURS[1], COLOURS[3], COLOURS[6], "#666666"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 3)))
+LOOKS = tuple(zip(COLOURS, DASHES, MARKERS, strict=True))  # one for each series
 
 SETTINGS: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),

@@ -89,9 +89,7 @@ def as_csv(table: pd.DataFrame, digits: int | None, direction: Direction, publis
         return value
 
     rows = [list(map(cell, row, table)) for row in table.astype(object).to_numpy().tolist()]
-    return str(
-        pd.DataFrame(rows, dtype=object, columns=table.columns.map(cell)).to_csv(index=False, lineterminator="\n")
-    )
+    return pd.DataFrame(rows, dtype=object, columns=table.columns.map(cell)).to_csv(index=False, lineterminator="\n")
 
 
 def summary_of_runs(table: pd.DataFrame, labels: dict[Any, str]) -> pd.DataFrame:

@@ -88,9 +88,8 @@ class _SteadyPickler(cloudpickle.Pickler):
         if inspect.iscode(value):
             return value.co_code, value.co_consts, value.co_names
         if isinstance(value, type) and value.__module__ == "__main__":
-            return value.__qualname__, [
-                member.__code__ for member in vars(value).values() if inspect.isfunction(member)
-            ]
+            methods = filter(inspect.isfunction, vars(value).values())
+            return value.__qualname__, [method.__code__ for method in methods]
         return sorted(map(repr, value)) if isinstance(value, set | frozenset) else None
 
 

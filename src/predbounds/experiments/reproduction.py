@@ -137,12 +137,8 @@ def _publish(stage: Path, folder: Path, record: dict[str, Any]) -> None:
             make_folder((folder / name).parent)
             drafts.enter_context(whole_file(folder / name)).write_bytes((stage / name).read_bytes())
     for path in (folder / name for name in old):
-        # By identity, since on some disks the old A.csv is the new a.csv.
-        if (
-            path.is_file()
-            and path.resolve().is_relative_to(folder)
-            and not any(path.samefile(folder / f) for f in files)
-        ):
+        remade = (path.samefile(folder / name) for name in files)  # on some disks the old A.csv is the new a.csv
+        if path.is_file() and path.resolve().is_relative_to(folder) and not any(remade):
             path.unlink()
 
 

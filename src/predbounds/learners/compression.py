@@ -84,11 +84,9 @@ class CompressionSVC(BinaryClassifier):
         frame, signs = self._read_signs(X, y)
         if abs(signs.sum()) == len(signs):
             raise ValueError("y has 1 class, so there are no support vectors. Give rows of both classes.")
-        grid = list(
-            product(check_grid("C", self.C) or _CS, (1,) if linear else check_grid("gamma", self.gamma) or _WIDTHS)
-        )
-        tried, found = check_tried(self.tried) * len(grid), []
-        for C, width in grid:
+        Cs, widths = check_grid("C", self.C) or _CS, (1,) if linear else check_grid("gamma", self.gamma) or _WIDTHS
+        tried, found = check_tried(self.tried) * len(Cs) * len(widths), []
+        for C, width in product(Cs, widths):
             first = self._learn(frame, signs, C, width)
             support = np.sort(first.order[first.svc.support_])
             for _ in range(_ROUNDS):

@@ -33,9 +33,8 @@ class Features:
             self.one_hot = encoder.fit(_stacked(columns, self.listed))
         if self.seen and scaling == "standard":
             self.units = np.array([np.abs(x).max() or 1.0 for x in self.seen.values()])  # keep the squares finite
-            self.scaler = (
-                StandardScaler().set_output(transform="default").fit(_stacked(columns, self.seen) / self.units)
-            )
+            self.scaler = StandardScaler().set_output(transform="default")
+            self.scaler.fit(_stacked(columns, self.seen) / self.units)
 
     def __call__(self, columns: Sequence[np.ndarray]) -> Floats:
         """Vectors for columns that `self.schema` has encoded."""

@@ -83,10 +83,8 @@ class SeegerGPC(GaussianPosteriorClassifier):
         grid = [ConstantKernel(a) * RBF(np.sqrt(distance / (2 * w))) for w in _WIDTHS for a in _AMPLITUDES]
         kernels = grid if self.kernel is None else [self.kernel]
         tried, found = check_tried(self.tried) * len(kernels), []
-        if (
-            self.kernel is not None
-            and (spectrum := np.linalg.eigvalsh(self.kernel(vectors[training])))[0] < -1e-10 * spectrum[-1]
-        ):
+        spectrum = [0] if self.kernel is None else np.linalg.eigvalsh(self.kernel(vectors[training]))
+        if spectrum[0] < -1e-10 * spectrum[-1]:
             raise ValueError("kernel is not positive semidefinite on these features, so it is no prior. Use another.")
         for kernel in kernels:
             posterior = _Laplace(kernel, vectors[training], signs[training])
@@ -95,11 +93,8 @@ class SeegerGPC(GaussianPosteriorClassifier):
             found.append((bound, posterior))
         best, self._posterior = min(found, key=lambda entry: entry[0].upper)
         self.gpc_ = self._posterior.gpc
-        return replace(
-            best,
-            ingredients={**best.ingredients, "set_aside": len(aside)},
-            assumptions=self._assumptions(tried),
-        )
+        ingredients = {**best.ingredients, "set_aside": len(aside)}
+        return replace(best, ingredients=ingredients, assumptions=self._assumptions(tried))
 
     def decision_function(self, X: Any) -> Floats:
         """The latent mean over its standard deviation."""

@@ -105,12 +105,9 @@ class PickToLearnClassifier(TableClassifier):
         self.estimator_ = self._model.estimator
         self.picked_, self.set_aside_ = best.picked, head
         wrong = counted[self._repeatable_predictions(recipe.estimator, X, y, counted) != y[counted]]
-        bound = pick_to_learn_bound(
-            len(np.union1d(np.r_[best.picked, best.wrong], wrong)),
-            len(counted),
-            delta=delta,
-            tried=tried * len(recipes) * most_rounds(len(counted)),
-        )
+        picked_or_wrong = len(np.union1d(np.r_[best.picked, best.wrong], wrong))
+        models = tried * len(recipes) * most_rounds(len(counted))
+        bound = pick_to_learn_bound(picked_or_wrong, len(counted), delta=delta, tried=models)
         found = {"picked": len(best.picked), "round": best.number, "worst_first": recipe.worst_first, "set_aside": size}
         typed = self.estimator is None and self.schema_.closed
         return replace(
@@ -150,11 +147,8 @@ class PickToLearnClassifier(TableClassifier):
 
     def _read_any_rows(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         """Check the user's estimator, and leave X as it is: texts, a sparse matrix or a table."""
-        if (
-            not hasattr(self.estimator, "get_params")
-            or isinstance(self.estimator, type)
-            or not is_classifier(self.estimator)
-        ):
+        is_estimator = hasattr(self.estimator, "get_params") and not isinstance(self.estimator, type)
+        if not (is_estimator and is_classifier(self.estimator)):
             raise ValueError(f"estimator must be a scikit-learn classifier or None, not {self.estimator!r:.60}.")
         check_unfitted(self.estimator)
         validate_data(self, X, y, skip_check_array=True)
@@ -171,10 +165,8 @@ class PickToLearnClassifier(TableClassifier):
         found: list[tuple[_Recipe, Round]] = []
         fitted, fault = False, None
         # Only the warnings of the model that is kept matter, and its second fit will give those.
-        with (
-            tqdm(desc="Picking rows", unit="round", disable=not self.progress) as bar,
-            warnings.catch_warnings(action="ignore"),
-        ):
+        bar = tqdm(desc="Picking rows", unit="round", disable=not self.progress)
+        with bar, warnings.catch_warnings(action="ignore"):
             for recipe in recipes:
                 estimator, rows = recipe.estimator, X
                 if self._encoder:  # the same rounds, several times faster

@@ -27,9 +27,7 @@ class Encoder:
 
     def __init__(self, types: Schema, rows: pd.DataFrame) -> None:
         self.types = types
-        self.tagged = [
-            name for name, values in types.columns.items() if values != NUMERIC and name not in types.ordered
-        ]
+        self.tagged = [name for name, kind in types.columns.items() if kind != NUMERIC and name not in types.ordered]
         numbers = self._numbers(rows)
         self.features = Features(Schema(dict.fromkeys(numbers, NUMERIC), types.classes), numbers, "standard")
         self.distance = mean_squared_distance(_Indicators(head := self(rows), len(self.tagged))(head))

@@ -40,8 +40,7 @@ def fit_svm(points: Points, y: Floats, C: float) -> Weights:
 
 def fit_quietly(svc: SVC, X: Floats, y: Floats) -> SVC:
     """Fit with a cap on the solver's steps. The bounds hold whether or not it has converged."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return svc.fit(X, y)
 
 
@@ -110,11 +109,8 @@ class Refiner:
         for i in range(0, len(points), 512):
             block = slice(i, i + 512)
             signed = rows.y[block] / points.lengths[block]
-            basis = np.c_[
-                points[block].gram(self.landmarks) * (signed / self.scale)[:, None],
-                space.beta * signed,
-                margins[block],
-            ]
+            on_landmarks = points[block].gram(self.landmarks) * (signed / self.scale)[:, None]
+            basis = np.c_[on_landmarks, space.beta * signed, margins[block]]
             self.Z[block] = solve_triangular(self.root, basis.T, lower=True, check_finite=False).T
 
     def refine(self, eta: float, mu: float) -> Posterior:
@@ -130,13 +126,8 @@ class Refiner:
             density = np.exp(-np.minimum(margins**2 / 2, 40)) / math.sqrt(2 * math.pi)
             return m * p, by_budget * v - by_rate * (density.astype(np.float32) @ self.Z)
 
-        found = minimize(
-            objective,
-            mu * self.root[-1],
-            jac=True,
-            method="L-BFGS-B",
-            options={"maxiter": 60, "maxfun": 90, "ftol": 1e-5},
-        )
+        limits = {"maxiter": 60, "maxfun": 90, "ftol": 1e-5}
+        found = minimize(objective, mu * self.root[-1], jac=True, method="L-BFGS-B", options=limits)
         weights = solve_triangular(self.root, found.x, lower=True, trans="T")
         shift = Weights(self.landmarks, weights[:-2] / self.scale, weights[-2] * self.landmarks.space.beta)
         return Posterior(found.fun / m, eta, shift + self.direction * weights[-1])

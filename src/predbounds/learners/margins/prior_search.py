@@ -113,9 +113,7 @@ class PriorSearch:
         wanted = self.settings.set_aside
         if wanted is None and self.learned:
             return sorted({min(max(int(share * m), 1), _LARGEST_SET_ASIDE) for share in _SHARES})
-        if wanted is None:
-            return [len(draw_set_aside(m, 0))]
-        return [check_set_aside(wanted, m)]
+        return [len(draw_set_aside(m, 0)) if wanted is None else check_set_aside(wanted, m)]
 
     def screen(self) -> Iterator[Candidate]:
         """Each prior with a quick posterior: the prior itself if it is learned, else an SVM on some of the rows."""

@@ -85,30 +85,17 @@ class MarginSVC(Settings, GaussianPosteriorClassifier):
         eta, shift = best.posterior.eta, best.posterior.shift
         self._features, self._w = best.features, shift + best.direction * eta if eta else shift
         self.schema_, self.set_aside_ = best.features.schema, search.order[: best.aside]
-        mu = self._w.length()
+        mu, distance = self._w.length(), shift.length() if eta else None
         self.margins_ = (search.counted(best).margins(self._w) / mu)[np.argsort(search.order[best.aside :])]
-        general = margin_bound(
-            self.margins_,
-            mu=mu,
-            distance=shift.length() if eta else None,
-            delta=self.delta,
-            tried=search.tried,
-            method=self.method,
-        )
+        terms: dict[str, Any] = {"delta": self.delta, "tried": search.tried, "method": self.method}
+        bound = margin_bound(self.margins_, mu=mu, distance=distance, **terms)
         chosen = {"eta": eta, "C": best.C, "gamma": best.space.kernel.gamma, "beta": best.space.beta}
-        setting = {
-            "prior": self.prior,
-            "kernel": self.kernel,
-            "scaling": best.features.scaling if self.scale else "none",
-            "set_aside": best.aside,
-        }
+        scaling = best.features.scaling if self.scale else "none"
+        setting = {"prior": self.prior, "kernel": self.kernel, "scaling": scaling, "set_aside": best.aside}
         tested = min(search.holdouts, key=lambda pair: pair[1].upper, default=None)
         self._prior = tested and self._prior_svm(tested[0], with_provenance(tested[1], X))
-        return replace(
-            general,
-            ingredients={**general.ingredients, **chosen, **setting},
-            assumptions=self._assumptions(general.tried),
-        )
+        ingredients = {**bound.ingredients, **chosen, **setting}
+        return replace(bound, ingredients=ingredients, assumptions=self._assumptions(bound.tried))
 
     @property
     def holdout_(self) -> Certified | None:

@@ -80,13 +80,11 @@ class ID3Classifier(TreeLearner):
             judging, growing = np.split(np.random.default_rng(self.seed_).permutation(growing), [len(labels) // 3])
 
         grown = Grown(grow(columns, schema.sizes, labels, growing))
-        counts = grown.class_counts(
-            columns, labels, counted if self.pruning == "bound" else growing, len(schema.classes)
-        )
+        labelling = counted if self.pruning == "bound" else growing
+        counts = grown.class_counts(columns, labels, labelling, len(schema.classes))
         grown.label_by_majority(counts)
-        costs = microchoice.node_costs(
-            schema, grown.nodes, grown.children, grown.labels.tolist(), self.code or microchoice.uniform
-        )
+        code = self.code or microchoice.uniform
+        costs = microchoice.node_costs(schema, grown.nodes, grown.children, grown.labels.tolist(), code)
         self._grown, self._path = grown, pruning_path(grown, grown.leaf_errors(counts), *costs)
 
         if self.pruning == "reduced-error":

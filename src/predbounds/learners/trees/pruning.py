@@ -102,11 +102,9 @@ def pruning_path(tree: Grown, errors: list[int], leaf_bits: list[float], split_b
     opens_at[steps] = np.arange(1, len(steps) + 1)
     for i in sorted(joins):
         opens_at[i] = opens_at[joins[i]]
-    return Path(
-        np.cumsum([errors[0], *(-saves[i] for i in steps)]),
-        np.cumsum([leaf_bits[0], *(costs[i] for i in steps)]),
-        opens_at,
-    )
+    errors_at = np.cumsum([errors[0], *(-saves[i] for i in steps)])
+    bits_at = np.cumsum([leaf_bits[0], *(costs[i] for i in steps)])
+    return Path(errors_at, bits_at, opens_at)
 
 
 def reduced_error_splits(tree: Grown, errors: list[int]) -> np.ndarray:

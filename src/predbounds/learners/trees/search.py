@@ -50,7 +50,7 @@ class Region:
 class TreeSearch:
     """One search. `report` is told the percentage of the budget that is spent, and 100 at the end."""
 
-    def __init__(self, sample: Sample, effort: float, report: Callable[[int], object] = lambda _: None) -> None:
+    def __init__(self, sample: Sample, effort: float, report: Callable[[int], object]) -> None:
         self.sample, self.work, self.report = sample, 0, report
         # A large table needs more: enough to read it about a hundred times.
         self.budget = effort * max(_BUDGET, 12 * len(sample.counted) * (len(sample.columns) + 8))
@@ -63,9 +63,8 @@ class TreeSearch:
         self.two_leaves = 2 * self.leaf_bits - self.sibling_saving - 2 * (0 not in sample.schema.sizes)  # at least
         self.regions: dict[bytes, Region] = {}
         counts = np.bincount(sample.labels[self.rows], minlength=self.classes)
-        self.root = self._region(
-            np.arange(len(self.rows), dtype=np.int32), np.ones(self.finder.starts[-1], bool), counts
-        )
+        all_live = np.ones(self.finder.starts[-1], bool)
+        self.root = self._region(np.arange(len(self.rows), dtype=np.int32), all_live, counts)
         self.best = self.root.leaf
 
     def run(self) -> Tree:
@@ -78,8 +77,7 @@ class TreeSearch:
             for markup in (1, 2):  # a dearer error draws out structure that pays only once it is complete
                 if self.work < self.budget / markup**3:
                     self._round(markup * self._price(), lookahead, width)
-        tree = Tree(self.sample.schema, tuple(self._nodes(self.best)), "subsets")
-        tree = self._polish(tree)
+        tree = self._polish(Tree(self.sample.schema, tuple(self._nodes(self.best)), "subsets"))
         self.report(100)  # an easy table runs out of rounds before it runs out of budget
         return tree
 

@@ -52,11 +52,7 @@ class SplitFinder:
             np.searchsorted(self.cuts[j], column[rows]) if j in self.cuts else column[rows]
             for j, column in enumerate(sample.columns)
         ]
-        cells = [
-            (start + bins) * self.classes + sample.labels[rows]
-            for start, bins in zip(self.starts[:-1], self.bins, strict=True)
-        ]
-        self.cells = np.stack(cells, axis=1)
+        self.cells = (self.starts[:-1] + np.stack(self.bins, axis=1)) * self.classes + sample.labels[rows, None]
         counts = np.arange(len(rows) + 1)
         self.n_log_n = xlogy(counts, counts) / math.log(2)
 
@@ -73,10 +69,8 @@ class SplitFinder:
         self.subset_size = np.array([len(s) for s in subsets], dtype=int)
         self.subset_last = np.array([s[-1] for s in subsets], dtype=int)
         members = np.array([v for s in subsets for v in s], dtype=int)
-        self.subsets = csr_array(
-            (np.ones_like(members), members, np.concatenate(([0], np.cumsum(self.subset_size)))),
-            shape=(len(subsets), self.starts[-1]),
-        )
+        offsets = np.concatenate(([0], np.cumsum(self.subset_size)))
+        self.subsets = csr_array((np.ones_like(members), members, offsets), shape=(len(subsets), self.starts[-1]))
         self.subset_prices = np.array([np.resize(subset_bits(v), _FEW_VALUES + 1) for v in range(_FEW_VALUES + 1)])
 
     def find(self, rows: np.ndarray, live: np.ndarray, total: np.ndarray, keep: int) -> tuple[list[Split], int]:
@@ -128,11 +122,8 @@ class SplitFinder:
         column = self.column_of[occupied]
         earlier_columns = (np.cumsum(self.in_order) - 1)[column]
         counts = np.cumsum(histogram[occupied], axis=0) - earlier_columns[:, None] * total
-        bits = (
-            np.minimum.reduceat(self.cut_bits, occupied)
-            + np.where(self.numeric, 0, np.log2(np.maximum(n_live - 1, 1)))[column]
-        )
-        return _Batch(column, counts, bits, occupied)
+        place_bits = np.where(self.numeric, 0, np.log2(np.maximum(n_live - 1, 1)))  # for a cut in an ordered list
+        return _Batch(column, counts, np.minimum.reduceat(self.cut_bits, occupied) + place_bits[column], occupied)
 
     def _runs(
         self, histogram: np.ndarray, total: np.ndarray, n_live: np.ndarray, orders: list[np.ndarray]
@@ -147,16 +138,14 @@ class SplitFinder:
             table = table[values]
             n, hits = table.sum(axis=1), table[:, common].T
             # By proportion, and by surplus, which leaves out rare values that are not worth their bits.
-            order = np.argsort(
-                np.concatenate((hits / n, hits - np.outer(total[common] / total.sum(), n))), kind="stable"
-            )
+            surplus = hits - np.outer(total[common] / total.sum(), n)
+            order = np.argsort(np.concatenate((hits / n, surplus)), kind="stable")
             order = np.concatenate((order, order[:, ::-1]))
             orders.append(values[order])
             counts = np.cumsum(table[order], axis=1).reshape(-1, self.classes)
             bits = np.tile(subset_bits(int(n_live[j]))[1 : len(values) + 1], len(order))
-            _, distinct = np.unique(
-                counts @ np.sqrt(np.arange(2, self.classes + 2) + 0.1) + bits.clip(max=1e6), return_index=True
-            )
+            fingerprints = counts @ np.sqrt(np.arange(2, self.classes + 2) + 0.1) + bits.clip(max=1e6)
+            _, distinct = np.unique(fingerprints, return_index=True)
             yield _Batch(np.full(len(distinct), j), counts[distinct], bits[distinct], distinct)
 
     def _first_bins(

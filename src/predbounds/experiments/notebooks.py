@@ -37,9 +37,8 @@ def select(wanted: Sequence[str]) -> list[Notebook]:
         if word.endswith(".ipynb") and Path(word).is_file():
             matches = [Path(word).resolve()]
         if not matches:
-            raise ValueError(
-                f"There is no notebook {word!r}. Give a path, or one of: {', '.join(p.stem for p in shipped)}."
-            )
+            names = ", ".join(p.stem for p in shipped)
+            raise ValueError(f"There is no notebook {word!r}. Give a path, or one of: {names}.")
         paths.append(matches[0])
     return sorted((_read(path) for path in dict.fromkeys(paths or shipped)), key=lambda notebook: bool(notebook.needs))
 
@@ -79,9 +78,7 @@ def resolve(notebooks: Sequence[Notebook], profile: str, given: Mapping[str, str
     for notebook in notebooks:
         values = notebook.profiles.get(profile, {})
         if stray := values.keys() - notebook.defaults.keys():
-            raise ValueError(
-                f"The {profile} profile of {notebook.name} sets {stray.pop()!r}, which it does not declare."
-            )
+            raise ValueError(f"{notebook.name} does not declare {stray.pop()!r}, which its {profile} profile sets.")
         before = notebook.defaults | values
         resolved.append(values | {n: _parse(n, text, before[n]) for n, text in given.items() if n in before})
     return resolved

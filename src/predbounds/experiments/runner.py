@@ -170,9 +170,7 @@ def _load(sources: Source | Iterable[Source] | Mapping[str, Source]) -> list[Dat
         loaded = [load(source) for source in sources]
     names = [data.name for data in loaded]
     if not names or len(set(names)) < len(names):
-        raise ValueError(
-            f"datasets must hold at least one, each with its own name, not {names}. A dictionary names them."
-        )
+        raise ValueError(f"datasets needs one or more, each with its own name, not {names}. A dictionary names them.")
     return loaded
 
 

@@ -72,10 +72,7 @@ class ConjunctionClassifier(BinaryClassifier):
         check_option("bound", self.bound, ("finite-class", "shell", "vc"))
         frame, signs = self._read_signs(X, y)
         if self.schema is None or not any(self.schema.sizes):
-            raise ValueError(
-                "schema must list some categorical columns: the class of rules is built from it. "
-                "PickToLearnClassifier takes numbers, and needs no schema."
-            )
+            raise ValueError("schema must list the categorical columns to test. PickToLearnClassifier needs no schema.")
         self.schema_ = schema = self._vouched_lists(self.schema, frame, self.classes_)
         rules, net = self._count(schema.encode(frame), signs)
         m, positives = len(signs), int((signs > 0).sum())

@@ -42,7 +42,7 @@ class _Recipe(NamedTuple):
 class PickToLearnClassifier(TableClassifier):
     """Any classifier, fitted on rows that it picks for itself, with a bound from how few it needed.
 
-    It fits on a small head start, picks rows that it gets wrong, and fits again (Paccagnan, Campi and Garatti 2023).
+    It fits on a few set-aside rows, picks rows that it gets wrong, and fits again (Paccagnan, Campi and Garatti 2023).
     It tries two orders of picking, worst mistakes first and nearest misses first, and pays for both and for the choice
     of round. `certificate_` bounds `predict`, for any number of classes.
 
@@ -57,9 +57,9 @@ class PickToLearnClassifier(TableClassifier):
     delta, tried, random_state
         As for ID3Classifier.
     schema : Schema or None
-        For the built-in SVM, the columns' types and orders. With None they are inferred from the head start.
+        For the built-in SVM, the columns' types and orders. With None they are inferred from the set-aside rows.
     set_aside : float or None
-        The share (a float) or number (an integer) of rows in the head start, which are in every fit and are not
+        The share (a float) or number (an integer) of set-aside rows, which are in every fit and are not
         counted. None is about 2√m. A large one gives a tighter bound, by making this more of a holdout.
     progress : bool
         Whether to show a progress bar, on standard error.
@@ -91,19 +91,19 @@ class PickToLearnClassifier(TableClassifier):
             raise ValueError("X has 1 sample. At least 2 are needed, since some are set aside.")
         check_one_hot_columns(X)
         size = len(draw_set_aside(m, 0)) if self.set_aside is None else check_set_aside(self.set_aside, m)
-        head, counted = np.split(draw_set_aside(m, self.seed_, m), [size])
+        aside, counted = np.split(draw_set_aside(m, self.seed_, m), [size])
         if self.estimator is None:
-            X, recipes = self._built_in(X, y, head)
+            X, recipes = self._built_in(X, y, aside)
         else:
             self._encoder: Encoder | None = None
             recipes = [_Recipe(self.estimator, False), _Recipe(self.estimator, True)]
 
-        recipe, best = self._search(recipes, X, y, head, counted)
+        recipe, best = self._search(recipes, X, y, aside, counted)
         self._model = best.model
         if self._encoder:  # the search's own model knows rows only by their positions
-            self._model = Model(recipe.estimator, X, y, np.r_[head, best.picked], self.seed_)
+            self._model = Model(recipe.estimator, X, y, np.r_[aside, best.picked], self.seed_)
         self.estimator_ = self._model.estimator
-        self.picked_, self.set_aside_ = best.picked, head
+        self.picked_, self.set_aside_ = best.picked, aside
         wrong = counted[self._repeatable_predictions(recipe.estimator, X, y, counted) != y[counted]]
         picked_or_wrong = len(np.union1d(np.r_[best.picked, best.wrong], wrong))
         models = tried * len(recipes) * most_rounds(len(counted))
@@ -134,14 +134,14 @@ class PickToLearnClassifier(TableClassifier):
                 X = pd.DataFrame(X, columns=self._columns).infer_objects()
         return self._model.predict(X).astype(self.classes_.dtype)
 
-    def _built_in(self, frame: Any, y: np.ndarray, head: np.ndarray) -> tuple[np.ndarray, list[_Recipe]]:
+    def _built_in(self, frame: Any, y: np.ndarray, aside: np.ndarray) -> tuple[np.ndarray, list[_Recipe]]:
         """The encoded rows, and a soft SVM for noisy labels beside a hard one for clean labels."""
         vouched = trust_in(self.schema) != "none"
         frame = self.schema.align(frame) if self.schema else frame
-        self.schema_ = self.schema if self.schema and vouched else open_schema(frame.iloc[head], y[head])
+        self.schema_ = self.schema if self.schema and vouched else open_schema(frame.iloc[aside], y[aside])
         if ordered := {name: self.schema_.columns[name] for name in self.schema_.ordered}:  # it reads no other list
             check_lists(replace(self.schema_, columns=ordered), frame)
-        encoder = self._encoder = Encoder(self.schema_, frame.iloc[head])
+        encoder = self._encoder = Encoder(self.schema_, frame.iloc[aside])
         soft, hard = (TableSVM(C, width / encoder.distance, len(encoder.tagged)) for C, width in (_SOFT, _HARD))
         return encoder(frame), [_Recipe(soft, worst_first=False), _Recipe(hard, worst_first=True)]
 
@@ -159,7 +159,7 @@ class PickToLearnClassifier(TableClassifier):
         return X, y
 
     def _search(
-        self, recipes: list[_Recipe], X: Any, y: np.ndarray, head: np.ndarray, counted: np.ndarray
+        self, recipes: list[_Recipe], X: Any, y: np.ndarray, aside: np.ndarray, counted: np.ndarray
     ) -> tuple[_Recipe, Round]:
         """The round with the fewest rows picked or wrong. Every round is paid for, so giving up early is free."""
         found: list[tuple[_Recipe, Round]] = []
@@ -172,7 +172,7 @@ class PickToLearnClassifier(TableClassifier):
                 if self._encoder:  # the same rounds, several times faster
                     table = KernelRows(X, estimator.gamma, estimator.tagged)
                     estimator, rows = RememberingSVM(**estimator.get_params(), table=table), np.arange(len(y))
-                each = rounds(estimator, rows, y, head, counted, worst_first=recipe.worst_first, seed=self.seed_)
+                each = rounds(estimator, rows, y, aside, counted, worst_first=recipe.worst_first, seed=self.seed_)
                 best = None
                 for now in islice(each, most_rounds(len(counted))):
                     best = now if best is None or now.size < best.size else best

@@ -30,7 +30,7 @@ class Encoder:
         self.tagged = [name for name, kind in types.columns.items() if kind != NUMERIC and name not in types.ordered]
         numbers = self._numbers(rows)
         self.features = Features(Schema(dict.fromkeys(numbers, NUMERIC), types.classes), numbers, "standard")
-        self.distance = mean_squared_distance(_Indicators(head := self(rows), len(self.tagged))(head))
+        self.distance = mean_squared_distance(_Indicators(aside := self(rows), len(self.tagged))(aside))
 
     def __call__(self, frame: pd.DataFrame) -> Floats:
         frame, scaled = self.types.align(frame), np.zeros((len(frame), 1))

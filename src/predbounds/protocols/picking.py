@@ -83,16 +83,16 @@ class Round(NamedTuple):
 
 
 def rounds(
-    estimator: Any, X: Any, y: np.ndarray, head: np.ndarray, counted: np.ndarray, *, worst_first: bool, seed: int
+    estimator: Any, X: Any, y: np.ndarray, aside: np.ndarray, counted: np.ndarray, *, worst_first: bool, seed: int
 ) -> Iterator[Round]:
-    """Every round in turn, until no row is wrong. `head` is in every fit; the order of `counted` breaks ties.
+    """Every round in turn, until no row is wrong. `aside` is in every fit; the order of `counted` breaks ties.
 
     The worst mistakes teach most where a model can fit every row. Where labels are noisy they are outliers, and the
     nearest misses teach more. A row of a class that the model has never seen comes first either way.
     """
     picked, left = counted[:0], counted
     for number in range(len(counted) + 1):
-        model = Model(estimator, X, y, np.r_[head, picked], seed)
+        model = Model(estimator, X, y, np.r_[aside, picked], seed)
         wrong = left[model.predict(take(X, left)) != y[left]] if len(left) else left
         yield Round(number, model, picked, wrong)
         if not len(wrong):

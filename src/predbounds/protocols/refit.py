@@ -92,9 +92,7 @@ def _in_the_form_of(X: Any, unlabelled: Any) -> Any:
         if isinstance(unlabelled, list | tuple):
             unlabelled = np.array(unlabelled, dtype=object)  # NumPy would turn a mixed row's numbers into text
         if unlabelled.shape[1:] != X.shape[1:]:
-            raise ValueError(
-                f"unlabelled has shape {unlabelled.shape}, but X has {X.shape}. Give both the same columns."
-            )
+            raise ValueError(f"unlabelled has shape {unlabelled.shape} and X {X.shape}. Give both the same columns.")
     if isinstance(X, pd.DataFrame):
         cells = unlabelled.toarray() if hasattr(unlabelled, "toarray") else unlabelled
         return pd.DataFrame(cells, columns=X.columns).infer_objects()

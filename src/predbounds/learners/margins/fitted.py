@@ -102,10 +102,7 @@ def _check_covered(svc: Any) -> None:
         )
     check_is_fitted(svc)
     if len(svc.classes_) != 2:
-        raise ValueError(
-            f"svc has {len(svc.classes_)} classes, and the margin bound is for two. Merge classes, or use "
-            "PickToLearnClassifier."
-        )
+        raise ValueError(f"svc has {len(svc.classes_)} classes, not two. Merge some, or use PickToLearnClassifier.")
     if svc.kernel == "sigmoid" or (svc.kernel == "poly" and svc.coef0 < 0):
         raise ValueError(
             f"The {svc.kernel} kernel with coef0 = {svc.coef0} is not positive semidefinite, so the margin bound does "

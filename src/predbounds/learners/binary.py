@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_array
 
 from .._checks import Floats
 from ..bounds.certificate import FEATURES_FIXED, IID, STOCHASTIC, TWO_CLASSES, candidates_fixed
@@ -19,6 +19,14 @@ from .table import TableClassifier
 SHAPED_APART = "The prior, its kernel and its scaling were fixed in advance or learned on set-aside rows."
 
 Grid = float | np.number | Sequence[float] | np.ndarray | None  # one setting, several to choose from, or the default
+
+
+def finite_numbers(table: pd.DataFrame, advice: str) -> Floats:
+    """For a learner that measures distances between the rows as they come."""
+    try:
+        return check_array(table.fillna(np.nan), dtype=float)
+    except ValueError as fault:
+        raise ValueError(f"{advice} {str(fault).splitlines()[0]}") from None
 
 
 class BinaryClassifier(TableClassifier):

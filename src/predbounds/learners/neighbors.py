@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
-from sklearn.utils import check_array
 
 from .._checks import Floats, check_count
 from ..bounds.certificate import Certificate
 from ..bounds.validation import nearest_neighbor_bound
 from ..datasets.schema import Schema
 from ..protocols.inputs import Seed
-from .binary import BinaryClassifier
+from .binary import BinaryClassifier, finite_numbers
 from .kernels import in_blocks
 
 
@@ -79,14 +78,8 @@ class NearestNeighborClassifier(BinaryClassifier):
     def _vectors(self, frame: pd.DataFrame) -> Floats:
         # Left out, a row with a value of its own differs from all the others. So must a new value.
         schema = self.schema and replace(self.schema, closed=False)
-        try:
-            return check_array(np.column_stack(schema.encode(frame)) if schema else frame, dtype=float)
-        except ValueError as fault:
-            cause = str(fault).splitlines()[0]
-            raise ValueError(
-                f"X must hold finite numbers, or categories that a schema lists: {cause.rstrip('.')}. "
-                "PickToLearnClassifier takes words and gaps."
-            ) from None
+        advice = "X must hold finite numbers, or categories that a schema lists. PickToLearnClassifier takes any."
+        return finite_numbers(pd.DataFrame(np.column_stack(schema.encode(frame))) if schema else frame, advice)
 
     def _vote(self, queries: Floats, leave_out: bool = False) -> Floats:
         listed = np.array(self.schema.sizes if self.schema else [0] * queries.shape[1]) > 0

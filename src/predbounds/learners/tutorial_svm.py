@@ -8,19 +8,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.linalg.blas import dsymv
 from scipy.optimize import Bounds, minimize
 from scipy.spatial.distance import cdist
-from sklearn.utils import check_array
 
 from .._checks import Floats, check_number
 from ..bounds.certificate import Certificate
 from ..bounds.margin import margin_bound
-from .binary import GaussianPosteriorClassifier
+from .binary import GaussianPosteriorClassifier, finite_numbers
 from .kernels import in_blocks
 
 _MOST_ROWS = 10_000  # the solver holds their kernel matrix, of 0.8 GB
+_NUMBERS_ONLY = "TutorialSVC takes finite numbers only. MarginSVC takes text and gaps."
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -77,7 +76,7 @@ class TutorialSVC(GaussianPosteriorClassifier):
                 f"X has {len(frame):,} rows, and TutorialSVC holds the whole kernel matrix, so it takes at most "
                 f"{_MOST_ROWS:,}. Fit it on a random sample, or use MarginSVC."
             )
-        rows = _numbers(frame)
+        rows = finite_numbers(frame, _NUMBERS_ONLY)
         reach = np.sqrt(2 - 2 * self._kernel(rows, np.zeros_like(rows[:1]))).mean()
         self.C_ = float(reach or 1) ** -2 if self.C is None else check_number("C", self.C, 1e-100, 1e100)
         Q = self._kernel(rows, rows)
@@ -97,7 +96,7 @@ class TutorialSVC(GaussianPosteriorClassifier):
 
     def decision_function(self, X: Any) -> Floats:
         """f(x), which is positive for `classes_[1]`."""
-        rows = _numbers(self._read_features(X))
+        rows = finite_numbers(self._read_features(X), _NUMBERS_ONLY)
         return in_blocks(lambda block: self._kernel(block, self._support) @ self.dual_coef_, rows, len(self._support))
 
     def _kernel(self, A: Floats, B: Floats) -> Floats:
@@ -105,14 +104,6 @@ class TutorialSVC(GaussianPosteriorClassifier):
         K = cdist(A, B, "sqeuclidean")
         K *= -self._gamma
         return np.exp(K, out=K)
-
-
-def _numbers(frame: pd.DataFrame) -> Floats:
-    try:
-        return check_array(frame.fillna(np.nan), dtype=float)
-    except ValueError as fault:
-        cause = str(fault).splitlines()[0]
-        raise ValueError(f"TutorialSVC takes finite numbers only. MarginSVC takes text and gaps. {cause}") from None
 
 
 def _solve_dual(Q: Floats, C: float) -> Floats:

@@ -35,7 +35,6 @@ _SHAPING_ROWS = 256  # the most set-aside rows that scaling and centring read
 # These only steer the search for a posterior, which is free.
 _POSTERIOR_CS = (0.1, 1, 10)
 _SCREENING_ROWS = 1000
-_FINALISTS = 2
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -145,9 +144,6 @@ class PriorSearch:
         holdout = test_set_bound(int((gamma <= 0).sum()), len(gamma), delta=self.delta, tried=tried)
         bound, eta = min((rows.bound(eta * gamma, 0), eta) for eta in _ETAS)
         return Posterior(bound, eta, Weights(direction.support[:0], np.zeros(0), 0.0)), holdout
-
-    def finalists(self, candidates: list[Candidate]) -> list[Candidate]:
-        return sorted(candidates, key=lambda c: c.posterior.bound)[:_FINALISTS]
 
     def finish(self, candidate: Candidate) -> Candidate:
         """The full search for a posterior, under one of the best priors."""

@@ -19,6 +19,8 @@ from ...validity.rows import with_provenance
 from ..binary import GaussianPosteriorClassifier
 from .prior_search import Candidate, PriorSearch, Settings
 
+_FINALISTS = 2  # the priors that get a full search for a posterior
+
 
 class MarginSVC(Settings, GaussianPosteriorClassifier):
     """A two-class SVM on raw numeric and categorical columns, tuned by its own margin bound.
@@ -77,8 +79,8 @@ class MarginSVC(Settings, GaussianPosteriorClassifier):
         """Choose the prior and the posterior with the smallest bound, and certify them."""
         frame, signs = self._read_signs(X, y)
         search = PriorSearch(self, self._column_types, frame, signs, self.seed_)
-        candidates = list(tqdm(search.screen(), "Trying priors", search.steps, disable=not self.progress))
-        finalists = search.finalists(candidates)
+        candidates = tqdm(search.screen(), "Trying priors", search.steps, disable=not self.progress)
+        finalists = sorted(candidates, key=lambda c: c.posterior.bound)[:_FINALISTS]
         finished = [search.finish(c) for c in tqdm(finalists, "Fitting posteriors", disable=not self.progress)]
         best = min(finished, key=lambda c: c.posterior.bound)
 

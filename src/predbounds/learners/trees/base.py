@@ -32,9 +32,6 @@ class Sample(NamedTuple):
 class TreeLearner(TableClassifier):
     delta: float
     tried: int
-    tree_: Tree
-    bits_: float
-    set_aside_: np.ndarray
 
     @property
     def _draws_rows(self) -> bool:  # type: ignore[override]

@@ -51,7 +51,7 @@ class BinaryClassifier(TableClassifier):
             whose = "y" if count == len(self.classes_) else "The schema"
             raise ValueError(
                 f"Only binary classification is supported. {whose} has {count} class{'es' if count > 1 else ''}, and "
-                f"{type(self).__name__} is for two. Use PickToLearnClassifier, which takes any number, or merge some."
+                f"{type(self).__name__} is for two. Merge classes, or use PickToLearnClassifier, which takes more."
             )
         return frame, 2.0 * cells.positions(labels, self.classes_.tolist())[0] - 1
 

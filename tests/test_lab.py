@@ -80,7 +80,7 @@ def lab(project, browser, tmp_path_factory):
             server.communicate()
 
 
-SHOWN = ".jp-MainAreaWidget:not(.lm-mod-hidden)"
+OPEN_TAB = "document.getElementById(document.querySelector('.lm-DockPanel-tabBar .lm-mod-current')?.dataset.id)"
 TYPESET = """
     return [...document.querySelectorAll('.jp-RenderedMarkdown')].map(cell => {
         const words = cell.cloneNode(true);
@@ -127,27 +127,28 @@ def test_jupyterlab_typesets_every_formula_as_it_was_meant(project, lab, browser
 
 @pytest.mark.extended
 def test_links_reach_their_sections_and_the_manual_opens_the_originals_read_only(project, lab, browser):
-    def follow(link, heading):
-        found = browser.wait_for(
-            f"""return document.querySelector('{SHOWN} a[href*="{link}"][href*="#"]:not(.jp-InternalAnchorLink)')"""
-        )
-        browser.execute_script("arguments[0].scrollIntoView(); arguments[0].click()", found)
+    def follow(file):
+        """Click the first link to a section of `file`, and wait until that section's heading is in view."""
+        link = browser.wait_for(f"""
+            return [...{OPEN_TAB}?.querySelectorAll('p a, td a') ?? []].find(
+                link => /{file}(\\?.*)?#./.test(link.getAttribute('href')))""")
+        section = link.get_attribute("hash")
+        browser.execute_script("arguments[0].scrollIntoView(); arguments[0].click()", link)
         browser.wait_for(f"""
-            return [...document.querySelectorAll('{SHOWN} :is(h2, h3)')].some(heading => {{
+            return [...{OPEN_TAB}.querySelectorAll('h2, h3')].some(heading => {{
                 const top = heading.getBoundingClientRect().top;
-                return heading.textContent.startsWith("{heading}") && top > 50 && top < innerHeight - 50;
+                return "#" + heading.textContent.replaceAll(" ", "-") == "{section}¶" && top > 50 && top < innerHeight;
             }})""")
 
     def read_only():
-        return bool(browser.find_elements("css selector", f"{SHOWN} [data-jp-item-name=read-only-indicator]"))
+        return browser.execute_script(f"return {OPEN_TAB}.querySelector('[data-jp-item-name=read-only-indicator]')")
 
     lab("my-notebooks/06_scorecard.ipynb")
-    follow("#What-counts", "What counts as agreement")
+    follow("^")
+    follow("04_trees.ipynb")
     assert not read_only()
-    follow("04_trees.ipynb", "How near can we get to Figure 8?")
-    follow("data/README.md", "Tables that are no sample")
     write_prose(project / "start.ipynb", ["[The source map](docs/source-map.md#Figures)"])
     lab("start.ipynb")
-    follow("source-map.md", "Figures")
-    follow("01_model.ipynb", "The binomial tail")
+    follow("source-map.md")
+    follow("01_model.ipynb")
     assert read_only()

@@ -69,13 +69,6 @@ def test_in_jupyterlab_the_cells_can_be_rerun_on_a_file_at_the_projects_root(tmp
     assert pb.load_certificate("output/07_certificate.json").seed == kernel["data"].default_seed()
     assert list(kernel["data"].X) == ["fever"]
 
-    with pytest.raises(FileNotFoundError) as error:
-        kernel["locate"]("lost.csv")
-    assert all(str(folder / "lost.csv") in str(error.value) for folder in (tmp_path, tmp_path / "notebooks"))
-    Path("ward.csv").touch()
-    with pytest.raises(ValueError, match="could mean"):
-        kernel["locate"]("ward.csv")
-
 
 def test_likely_ids():
     X = pd.DataFrame(

@@ -1,6 +1,7 @@
 """Chapter 7 as a reader runs it: on a file of their own, from a terminal and from JupyterLab's folder."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -35,8 +36,10 @@ def test_from_a_terminal_with_a_column_ignored_and_a_header_that_lists_values(tm
     file.write_text(f"@relation ward\n{header}@data\n{ward().to_csv(index=False, header=False)}")
     settings = ["-p", "path", file.name, "-p", "ignore", "ticket"]
     reproduce = [sys.executable, "-m", "predbounds", "reproduce", "7", "--profile", "quick", "--out", "."]
+    Path("07_certificate.json").write_text("last week's")
     done = subprocess.run([*reproduce, *settings], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    assert Path("earlier/07_run_1/07_certificate.json").read_text() == "last week's" and "07_run_1" in done.stderr
 
     cells = json.loads((tmp_path / "notebooks" / NOTEBOOK.name).read_bytes())["cells"]
     printed = "".join("".join(output.get("text", "")) for cell in cells for output in cell.get("outputs", ()))
@@ -50,24 +53,50 @@ def test_from_a_terminal_with_a_column_ignored_and_a_header_that_lists_values(tm
     assert main(shlex.split(for_the_sceptic)[1:]) == 0
 
 
-@pytest.mark.extended
-def test_in_jupyterlab_the_cells_can_be_rerun_on_a_file_at_the_projects_root(tmp_path, monkeypatch, capsys):
-    (tmp_path / "notebooks").mkdir()
-    monkeypatch.chdir(tmp_path / "notebooks")
+@pytest.fixture
+def run_in_lab(tmp_path, monkeypatch, capsys):
+    """Runs all the cells in one kernel, from the folder of `make lab`, and returns what they print."""
+    for folder in ("my-notebooks", "src/predbounds"):
+        (tmp_path / folder).mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "my-notebooks")
     monkeypatch.setattr(warnings, "formatwarning", warnings.formatwarning)  # the chapter sets its own
     cells = json.loads(NOTEBOOK.read_bytes())["cells"]
     parameters, *code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     kernel = {}
-    exec("\n".join([parameters, "effort = 0.01", *code]), kernel)
-    kernel["scratch"].cleanup()
-    assert tempfile.gettempdir() not in capsys.readouterr().out
-    assert (kernel["path"], kernel["seed"], kernel["ignore"]) == ("", None, [])
 
-    ward().to_csv(tmp_path / "ward.csv", index=False)
-    exec("\n".join(["path, ignore, delta = 'ward.csv', ['ticket', 'patient_id'], '1e-3'", *code]), kernel)
-    assert kernel["verified"].delta == 0.001
-    assert pb.load_certificate("output/07_certificate.json").seed == kernel["data"].default_seed()
-    assert list(kernel["data"].X) == ["fever"]
+    def run(settings=""):
+        capsys.readouterr()
+        exec("\n".join([parameters, "effort = 0.01", settings, *code]), kernel)
+        printed = capsys.readouterr().out
+        (command,) = [line for line in printed.splitlines() if line.startswith("predbounds verify")]
+        assert main(shlex.split(command)[1:]) == 0
+        return printed
+
+    yield run
+    if "scratch" in kernel:
+        kernel["scratch"].cleanup()
+
+
+@pytest.mark.extended
+@pytest.mark.filterwarnings("ignore:Implicitly cleaning up")  # the sample's folder, when the chapter is run again
+def test_in_jupyterlab_no_run_loses_a_certificate_or_leaves_an_earlier_picture(run_in_lab, tmp_path):
+    assert tempfile.gettempdir() not in run_in_lab()
+    ward().assign(age=[None, *[40, 50] * 59, 60]).to_excel(tmp_path / "ward.xlsx", index=False)
+    with pytest.warns(pb.ReadingNote, match="moved to output.earlier.07_run_1"):
+        printed = run_in_lab("path, target, ignore, delta = 'ward.xlsx', 'outcome', ['ticket', 'patient_id'], '1e-3'")
+    assert re.search(r"fever +text +2 +0", printed) and re.search(r"age +number +3 +1", printed)
+    assert pb.load_certificate("output/07_certificate.json").certificate.delta == 0.001
+    assert Path("output/07_verify.txt").read_text().startswith("predbounds verify 07_certificate.json ward.xlsx")
+    mine = {path.name: path.read_bytes() for path in Path("output").glob("07_*")}
+
+    with pytest.warns(pb.ReadingNote, match="07_run_2"):
+        run_in_lab("formats = ['csv']")
+    assert {path.name: path.read_bytes() for path in Path("output/earlier/07_run_2").iterdir()} == mine
+    assert not list(Path("output").glob("*.png"))
+
+    Path("output/07_tree.png").touch()  # as from a tree that was small enough to draw
+    run_in_lab("formats = ['csv']")
+    assert not Path("output/07_tree.png").exists() and not Path("output/earlier/07_run_3").exists()
 
 
 def test_likely_ids():

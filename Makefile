@@ -43,6 +43,7 @@ paper: $(ENV) ## Redraw the paper's 13 figures and its scorecard through papermi
 
 figures: $(ENV) ## The same for every chapter that has changed, and rewrite the results from their tables
 	$(call run_chapters,$(STAMPS))
+	@$(BIN)/python scripts/results.py
 	@$(BIN)/python scripts/gallery.py
 
 test: $(DEV) ## Test the library, and run the paper's chapters on the quick profile

@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -88,3 +89,16 @@ def test_each_terms_first_use_links_to_the_glossary(page):
 def test_the_manual_is_short_and_names_all_that_is_public():
     assert sum(len(read(page).split()) for page in MANUAL) < 21_000
     assert all(re.search(rf"\b{name}\b", read(ROOT / "docs/api.md")) for name in pb.__all__)
+
+
+def test_the_results_and_the_gallery_are_those_of_the_saved_tables():
+    for path, text in runpy.run_path(str(ROOT / "scripts/results.py"))["pages"]().items():
+        assert read(path) == text, f"Edit scripts/pages, and not {path.name}. Then run scripts/results.py."
+    assert read(ROOT / "figures/README.md") == runpy.run_path(str(ROOT / "scripts/gallery.py"))["page"]()
+
+
+def test_no_result_is_typed_into_a_template():
+    """Timings are exempt. What is left names a confidence level or a split."""
+    for template in (ROOT / "scripts/pages").glob("*.md"):
+        prose = re.sub(r"{{.*?}}|{%.*?%}|\]\(.*?\)", "", read(template).partition("## Speed")[0], flags=re.S)
+        assert set(re.findall(r"\d+\.\d+|\d+%|\d+ of \d+", prose)) <= {"95%", "70%"}

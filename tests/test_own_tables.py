@@ -166,3 +166,18 @@ def test_chapter_16(tmp_path):
     chapter = Chapter("16", tmp_path, datasets="ten.csv,ward.csv,votes.csv")
     table = chapter.table("16_tables", test_size=0.3, delta=0.02, seed=3)
     assert table.groupby("dataset")["m"].max().to_dict() == {"ten": 36, "ward": 27, "your votes": 6}
+
+
+def test_chapter_15(tmp_path):
+    """It compares with 80/20 whatever the settings, and takes a list of test shares."""
+    for name, table in FILES.items():
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    given = {"datasets": ",".join(f"{name}.csv" for name in FILES), "reading": {"ward.csv": {"target": "outcome"}}}
+    given |= {"delta": 0.02, "curve_tables": 5, "folds": "2,10", "repeats": 2}
+    words = [word for name, value in given.items() for word in ("-p", name, str(value))]
+    command = [sys.executable, "-m", "predbounds", "reproduce", "15", "--profile", "quick", *words]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    table, curves = (pd.read_csv(tmp_path / f"output/15_{name}.csv") for name in ("every_table", "splits"))
+    assert table.set_index("Data")["m"].to_dict() == ROWS and set(table["delta"]) == {0.02}
+    assert set(curves["m"]) == {6, 13} and curves.query("value == 10")["m"].unique() == [13]

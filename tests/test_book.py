@@ -196,7 +196,8 @@ def test_search_puts_a_numbered_result_first(name, page, book, browser):
     first = browser.wait_for("return document.querySelector('ul.search a')")
     assert first.text.startswith(f"{name.capitalize()}, in chapter") and page in first.get_attribute("href")
     browser.get(first.get_attribute("href"))
-    assert re.search(rf"{name}\b", browser.find_element("css selector", ":target").text, re.I)
+    reached = browser.execute_script("return document.querySelector(':target').closest('figure, .theorem').innerText")
+    assert re.search(rf"{name}\b", reached, re.I)
 
 
 @pytest.mark.extended

@@ -100,7 +100,7 @@ $(DEV): $(ENV)
 $(MINIMUM)/has-test: pyproject.toml constraints.txt
 	$(call check_python,12)
 	$(PYTHON) -m venv --clear $(MINIMUM)
-	grep -oE '[a-z-]+>=[0-9.]+' pyproject.toml | tr '>' = | cat - constraints.txt | awk -F== '!seen[$$1]++' > $(MINIMUM)/pins.txt
+	grep -oE '[a-z][a-z0-9-]*>=[0-9.]+' pyproject.toml | tr '>' = | cat - constraints.txt | awk -F== '!seen[tolower($$1)]++' > $(MINIMUM)/pins.txt
 	$(MINIMUM)/bin/python $(INSTALL) --constraint $(MINIMUM)/pins.txt --editable '.[test]'
 	@touch $@
 

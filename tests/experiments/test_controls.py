@@ -8,7 +8,7 @@ import pytest
 
 import predbounds as pb
 
-NOTEBOOK = {}
+NOTEBOOK = {"tables": [pb.load_dataset("votes")]}  # the chapter loads these in a cell that also runs an audit
 for cell in json.loads((Path(__file__).parents[2] / "notebooks/10_audit.ipynb").read_bytes())["cells"]:
     if {"parameters", "cases"} & set(cell["metadata"].get("tags", ())):
         exec("".join(cell["source"]), NOTEBOOK)

@@ -38,12 +38,14 @@ def marked(name: str) -> str:
 
 
 def table(rows: pd.DataFrame, first: str, columns: dict[str, str], places: int = 3) -> str:
-    """Markdown, with these columns under new headings. Fractions are rounded up."""
+    """Markdown, with these columns under new headings. Fractions are rounded up, and published ones keep their digits."""
 
-    def cell(value: Any) -> str:
-        return up(value, places) if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else str(value)
+    def cell(value: Any, column: str) -> str:
+        if isinstance(value, float):
+            return f"{value:.3f}" if re.search("[Pp]ublished|Paper", column) else up(value, places)
+        return f"{value:,}" if isinstance(value, int) else str(value)
 
-    body = [[marked(str(name)), *map(cell, values)] for name, *values in rows[list(columns)].itertuples()]
+    body = [[marked(str(name)), *map(cell, values, columns)] for name, *values in rows[list(columns)].itertuples()]
     lines = [[first, *columns.values()], ["---", *["---:"] * len(columns)], *body]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

@@ -16,9 +16,11 @@ from .seeds import sorted_by_class
 
 _MANY = 10  # repeated rows: fewer can hardly move a bound
 _CHANCE = 1e-6  # that independent draws give any one piece of evidence
+_FIRST, _LAST = 9e8, 22e8  # Unix times, from 1998 to 2039
 # These match the `words` of a name.
 _ROW = re.compile(r"unnamed \d+|level 0|(row|record|serial|sample|case|sr?)( code)? ?(no|nr|num|number)|row")
 _PERSON_ID = re.compile(f"id|mrn|ptid|u?({PERSON}) ?(id|no|nr|nbr|num|number)|id ({PERSON})")
+_TIME = re.compile(r"\b(date|datetime|timestamp)\b")
 _UNIT = re.compile(  # a source in one table, and a feature in the next
     "(name|e ?mail|eid|case|animal|mouse|family|household|account|device|session|visit|group|cluster|lesion|video"
     f"|recording|slide|document)( ?({SERIAL}))?"
@@ -26,8 +28,13 @@ _UNIT = re.compile(  # a source in one table, and a feature in the next
 
 
 def may_name_things(name: str, column: pd.Series) -> bool:
-    """A quick way past most columns: with so few values, and no telling name, they show none of these signs."""
-    return bool(column.dtype.kind == "f" or value_codes(column).max() + 1 >= _MANY or _PERSON_ID.fullmatch(words(name)))
+    """A quick way past most columns: measurements or a few values, under no telling name, show none of these signs."""
+    if _PERSON_ID.fullmatch(word := words(name)) or _TIME.search(word):
+        return True
+    if column.dtype.kind == "f":
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        return bool((values > _FIRST).any() or not (values[:100] > np.floor(values[:100])).any())
+    return bool(value_codes(column).max() + 1 >= _MANY)
 
 
 def numbers_rows(name: str, column: pd.Series) -> bool:
@@ -61,10 +68,10 @@ def _is_clock(name: str, column: pd.Series) -> bool:
     """Times that a model can use. As text they are mere categories, which tell it nothing unless they recur."""
     if "birth" in words(name) or column.isna().all():
         return False
-    timed = column.dtype.kind == "M" or re.search(r"\b(date|datetime|timestamp)\b", words(name))
+    timed = column.dtype.kind == "M" or _TIME.search(words(name))
     if column.dtype.kind not in "Miuf":
         return bool(timed and _MANY <= column.astype(str).nunique() <= len(column) / 2)
-    unix = not timed and any(9e8 * unit < column.min() <= column.max() < 22e8 * unit for unit in (1, 1e3, 1e6, 1e9))
+    unix = not timed and any(_FIRST * unit < column.min() <= column.max() < _LAST * unit for unit in (1, 1e3, 1e6, 1e9))
     return bool((timed or unix) and column.nunique() >= _MANY)
 
 

@@ -38,7 +38,7 @@ def marked(name: str) -> str:
 
 
 def table(rows: pd.DataFrame, first: str, columns: dict[str, str], places: int = 3) -> str:
-    """Markdown, with these columns under new headings. Fractions are rounded up, and published ones keep their digits."""
+    """Markdown, with these columns under new headings. Our fractions are rounded up."""
 
     def cell(value: Any, column: str) -> str:
         if isinstance(value, float):

@@ -176,3 +176,10 @@ def test_a_wheel_built_from_the_sdist_carries_its_data_and_notebooks(tmp_path):
     assert notebooks and sorted(notebooks) == sorted(
         str(tmp_path / "predbounds/notebooks" / p.name) for p in (ROOT / "notebooks").glob("*.ipynb")
     )
+
+
+def test_no_record_names_a_folder_of_the_machine_that_made_it():
+    read = [
+        name for path in ROOT.glob("figures/*.record.json") for name in json.loads(path.read_bytes())["data_sha256"]
+    ]
+    assert read and not any(Path(name).is_absolute() for name in read)

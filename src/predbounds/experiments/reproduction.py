@@ -111,7 +111,8 @@ def _files_read(journal: Path, stage: Path) -> dict[str, str]:
         if (path := Path(path)).is_relative_to(shipped):
             found[path.stem] = digest
         elif not path.is_relative_to(stage):
-            found[(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()] = digest
+            shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+            found[shown.as_posix() if path.exists() else path.name] = digest  # a scratch folder's name is random
     return dict(sorted(found.items()))
 
 

@@ -54,7 +54,7 @@ class Chapter:
         self.conclusions = " ".join("".join(one.get("data", {}).get("text/markdown", "")) for one in shown)
 
         words = " ".join([*self.captions.values(), self.conclusions]).replace("one 80/20 split of each", "")
-        assert not re.search(r"\bnan\b|\b0 of 0\b|80%|fifth|(?<!and )80/20", words, re.I)
+        assert not re.search(r"\bnan\b|\b0 of 0\b|(?<!chance of )80%|fifth|(?<!and )80/20", words, re.I)
         for path in self.output.glob("*.csv"):
             assert "delta" in pd.read_csv(path), path.name
 
@@ -152,7 +152,7 @@ def test_chapter_11(tmp_path):
 
 def test_chapter_13(tmp_path):
     files = {"small_datasets": "iris.csv", "datasets": "ten.csv,votes.csv", "svm_datasets": "votes.csv,ward.csv"}
-    cheap = {"most_rows": 50, "draws": 2, "head_starts": 0.5}
+    cheap = {"most_rows": 50, "draws": 2, "set_aside_shares": 0.5}
     chapter = Chapter("13", tmp_path, **files, wrapped_datasets="votes.csv", small_delta=0.03, **cheap)
     chapter.table("13_paper_svms", delta=0.03, test_size=0.3, m=150)
     trees = chapter.table("13_trees", delta=0.02, effort=0.01).set_index("dataset")

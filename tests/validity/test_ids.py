@@ -162,3 +162,14 @@ def test_a_label_that_may_be_a_gap_is_refused_when_y_is_handed_over(every_certif
     with pb.trust("labels"):
         assert "trusted: labels" in str(pb.holdout(pb.ID3Classifier(), X, y).certificate)
     assert check_rows(X, np.where(y == "NA", "none", y)) is None
+
+
+def test_the_seconds_of_a_recording_number_its_rows(tmp_path):
+    noise = np.random.default_rng(0).normal(size=300)
+    table = pd.DataFrame({"t": (np.arange(300) / 30).round(3), "x": noise, "class": np.arange(300) // 150})
+    with pytest.raises(pb.ValidityError, match="'t' numbers the rows"):
+        check_rows(table[["t", "x"]], table["class"])
+    assert check_rows(np.sort(noise)[:, None], table["class"]) is None
+    table.to_csv(tmp_path / "walk.csv", index=False)
+    with pytest.warns(pb.ReadingNote, match="Left out column 't'"):
+        assert list(pb.load_dataset(tmp_path / "walk.csv").X) == ["x"]

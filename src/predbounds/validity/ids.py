@@ -33,7 +33,7 @@ def may_name_things(name: str, column: pd.Series) -> bool:
         return True
     if column.dtype.kind == "f":
         values = column.to_numpy(dtype=float, na_value=np.nan)
-        return bool((values > _FIRST).any() or not (values[:100] > np.floor(values[:100])).any())
+        return bool(_ticks(values) or (values > _FIRST).any() or not (values[:100] > np.floor(values[:100])).any())
     return bool(value_codes(column).max() + 1 >= _MANY)
 
 
@@ -42,6 +42,8 @@ def numbers_rows(name: str, column: pd.Series) -> bool:
 
     They are read as a learner reads them, so 007 is a number, and a few gaps or repeats hide nothing.
     """
+    if column.dtype.kind == "f" and _ticks(column.to_numpy(dtype=float, na_value=np.nan)):
+        return True
     if len(column) < _MANY or column.dtype.kind not in "iufO" or not any(map(_is_whole, column.iloc[:100])):
         return False
     numbers = cells.numbers(column)[0]
@@ -58,6 +60,12 @@ def numbers_rows(name: str, column: pd.Series) -> bool:
     log_chance = np.log1p(-np.arange(len(values)).clip(max=places - 1) / places).sum()
     log_chance -= math.log(len(column) + 1) + betaln(len(values) + 1, len(column) - len(values) + 1)  # C(m, d) ways
     return bool(is_id_name(name) or _ROW.fullmatch(words(name)) or log_chance < math.log(_CHANCE))
+
+
+def _ticks(values: np.ndarray) -> bool:
+    """Whether the first rows go by equal steps, as the seconds of a recording do."""
+    steps = np.diff(np.nan_to_num(values[: 4 * _MANY]).clip(-1e300, 1e300))
+    return bool(len(steps) > 2 * _MANY and np.ptp(steps) < abs(steps[0]) / 20)
 
 
 def _is_whole(cell: object) -> bool:

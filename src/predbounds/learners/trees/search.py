@@ -15,7 +15,7 @@ from ...trees.nodes import Leaf, Node, ThresholdSplit, branches
 from ...trees.thresholds import cheapest_threshold, threshold_bits
 from ...trees.tree import Tree
 from .base import Sample
-from .splits import Split, SplitFinder
+from .splits import Shortlist, Split, SplitFinder
 
 # (lookahead, width). A lookahead of 0 is greedy; one of n judges `width` splits by lookaheads of n − 1.
 _ROUNDS = ((1, 2), (1, 5), (1, 16), (2, 3), (2, 6), (2, 16), (3, 8), (4, 16))
@@ -43,8 +43,8 @@ class Region:
         self.rows, self.live, self.counts = rows, live, counts
         self.label = int(counts.argmax())
         self.leaf = self.best = Plan(len(rows) - int(counts[self.label]), leaf_bits, self)
-        self.splits: list[Split] | None = None
-        self.children: dict[int, tuple[Region, Region]] = {}
+        self.shortlist: Shortlist | None = None
+        self.divided: dict[int, tuple[Split, Region, Region]] = {}  # by the split's place in the shortlist
 
 
 class TreeSearch:
@@ -110,57 +110,58 @@ class TreeSearch:
         hopeless = min(limit, self._cost(region.best)) <= 1 + self.two_leaves
         if hopeless or not region.leaf.errors or self.work > self.budget or depth > _DEEPEST:
             return region.best
-        if region.splits is None:
-            region.splits, work = self.finder.find(region.rows, self._live(region), region.counts, _WIDEST)
+        if region.shortlist is None:
+            region.shortlist, work = self.finder.find(region.rows, self._live(region), region.counts, _WIDEST)
             self.work += work + _EXPANSION
             self.report(int(min(100 * self.work / self.budget, 99)))
-        splits = region.splits
-        if not splits:
+        shortlist = region.shortlist
+        stumps = [errors * self.price + bits for errors, bits in zip(shortlist.errors, shortlist.bits, strict=True)]
+        if not stumps:
             return region.best
 
         # A single split first: it is cheap to try, and tightens the limit for the others.
-        stump = min(range(len(splits)), key=lambda s: splits[s].errors * self.price + splits[s].bits)
-        if splits[stump].errors * self.price + splits[stump].bits + self.two_leaves < self._cost(region.best):
-            self._try(region, stump, None, limit, depth)
-        tries = range(min(self.width if lookahead else 1, len(splits)))
-        trials = [(self._try(region, s, max(lookahead - 1, 0), limit, depth), s) for s in tries]
+        if min(stumps) + self.two_leaves < self._cost(region.best):
+            self._try(region, shortlist, stumps.index(min(stumps)), None, limit, depth)
+        tries = range(min(self.width if lookahead else 1, len(stumps)))
+        trials = [(self._try(region, shortlist, s, max(lookahead - 1, 0), limit, depth), s) for s in tries]
         if lookahead:
-            known = [s for s, split in enumerate(splits) if split is region.best.split]
-            self._try(region, known[0] if known else min(trials)[1], lookahead, limit, depth)
+            known = [s for s, (split, _, _) in region.divided.items() if split is region.best.split]
+            self._try(region, shortlist, known[0] if known else min(trials)[1], lookahead, limit, depth)
         return region.best
 
-    def _try(self, region: Region, s: int, lookahead: int | None, limit: float, depth: int) -> float:
+    def _try(self, region: Region, splits: Shortlist, s: int, lookahead: int | None, limit: float, depth: int) -> float:
         """Complete split number s (with leaves, if `lookahead` is None), keep it if it is best, and give its cost."""
-        split = (region.splits or [])[s]
-        spare = min(limit, self._cost(region.best)) - split.bits
+        spare = min(limit, self._cost(region.best)) - splits.bits[s]
         if spare <= self.two_leaves:
             return math.inf
-        if s not in region.children:
-            region.children[s] = self._divide(region, split)
-        plans = {child: child.leaf for child in region.children[s]}
+        if s not in region.divided:
+            region.divided[s] = self._divide(region, self.finder.split(splits, s))
+        split, *children = region.divided[s]
+        plans = {child: child.leaf for child in children}
         if lookahead is not None:  # the easier child first, since what it costs limits the other
             easier, harder = sorted(plans, key=lambda child: child.leaf.errors)
             plans[easier] = self._solve(easier, lookahead, spare - self.leaf_bits, depth + 1)
             plans[harder] = self._solve(harder, lookahead, spare - self._cost(plans[easier]), depth + 1)
         first, second = plans.values()
-        bits = split.bits + first.bits + second.bits
+        bits = splits.bits[s] + first.bits + second.bits
         if first.split is None and second.split is None:
             if first.region.label == second.region.label:
-                return self._cost(region.leaf) + split.bits
+                return self._cost(region.leaf) + splits.bits[s]
             bits -= self.sibling_saving
         plan = Plan(first.errors + second.errors, bits, region, split, (first, second))
         if self._cost(plan) < self._cost(region.best) - 1e-9:
             region.best = plan
         return self._cost(plan)
 
-    def _divide(self, region: Region, split: Split) -> tuple[Region, Region]:
-        start, end = self.finder.starts[split.column : split.column + 2]
+    def _divide(self, region: Region, split: Split) -> tuple[Split, Region, Region]:
+        start, end = self.finder.starts[split.column], self.finder.starts[split.column + 1]
         goes_first = split.first[self.finder.bins[split.column][region.rows]]
         self.work += 300 + len(region.rows) // 2
         first, second = self._live(region), self._live(region)
         first[start:end] &= split.first
         second[start:end] &= ~split.first
         return (
+            split,
             self._region(region.rows[goes_first], first, split.counts),
             self._region(region.rows[~goes_first], second, region.counts - split.counts),
         )

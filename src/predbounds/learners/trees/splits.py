@@ -24,15 +24,22 @@ _PER_COLUMN = 4
 
 
 class Split(NamedTuple):
-    bits: float  # the node's whole cost: split or leaf, the column, the subset or threshold
-    errors: int  # if both children were leaves
     column: int
     first: np.ndarray  # over the column's bins: which go to the first child
     counts: np.ndarray  # the first child's rows of each class
 
 
+class Shortlist(NamedTuple):
+    """Splits with their prices. The search tries few of them, so `SplitFinder.split` spells one out only on demand."""
+
+    bits: list[float]  # the node's whole cost: split or leaf, the column, the subset or threshold
+    errors: list[int]  # if both children were leaves
+    recipes: np.ndarray  # a row for each: its column, its batch, its handle there, and its counts
+    orders: list[np.ndarray]  # for each batch but the first, the bins that its handles point into
+
+
 class _Batch(NamedTuple):
-    """Candidates of one kind. `handle` says which bins each takes, and is read only for the few that are kept."""
+    """Candidates of one kind. `handle` says which bins each takes."""
 
     column: np.ndarray
     counts: np.ndarray
@@ -73,14 +80,14 @@ class SplitFinder:
         self.subsets = csr_array((np.ones_like(members), members, offsets), shape=(len(subsets), self.starts[-1]))
         self.subset_prices = np.array([np.resize(subset_bits(v), _FEW_VALUES + 1) for v in range(_FEW_VALUES + 1)])
 
-    def find(self, rows: np.ndarray, live: np.ndarray, total: np.ndarray, keep: int) -> tuple[list[Split], int]:
+    def find(self, rows: np.ndarray, live: np.ndarray, total: np.ndarray, keep: int) -> tuple[Shortlist, int]:
         """The `keep` splits with most information net of their bits, then the best by errors; and the work done."""
         histogram = np.bincount(self.cells[rows].ravel(), minlength=len(live) * self.classes).reshape(len(live), -1)
         n_live = np.add.reduceat(live, self.starts[:-1], dtype=int)
         orders: list[np.ndarray] = []
         batches = [
             self._all_subsets(histogram, live, n_live),
-            self._thresholds(histogram, total, n_live),
+            self._thresholds(histogram, total, n_live, orders),
             *self._runs(histogram, total, n_live, orders),
         ]
         column, first, bits, handle = map(np.concatenate, zip(*batches, strict=True))
@@ -89,7 +96,7 @@ class SplitFinder:
         n_first, second = first.sum(axis=1), total - first
         usable = np.flatnonzero((n_first > 0) & (n_first < len(rows)))
         if not len(usable):
-            return [], work
+            return Shortlist([], [], usable, []), work
         bits = bits + 1 + math.log2(np.count_nonzero(self.numeric | (n_live > 1)))
         n_log_n = self.n_log_n
         length = bits + n_log_n[n_first] + n_log_n[len(rows) - n_first] - (n_log_n[first] + n_log_n[second]).sum(axis=1)
@@ -101,11 +108,9 @@ class SplitFinder:
         order = order[np.arange(len(order)) - np.searchsorted(column[order], column[order]) < _PER_COLUMN]
         chosen = order[np.argsort(length[order], kind="stable")][:keep].tolist()
         chosen += [int(usable[np.argmin(errors[usable] * price + bits[usable])]) for price in (1, 8)]
-        splits = []
-        for c in dict.fromkeys(chosen):
-            mask = self._first_bins(int(column[c]), int(kind[c]), int(handle[c]), histogram, orders)
-            splits.append(Split(float(bits[c]), int(errors[c]), int(column[c]), mask, first[c].copy()))
-        return splits, work
+        kept = np.array(list(dict.fromkeys(chosen)))
+        recipes = np.column_stack((column, kind, handle, first))[kept]
+        return Shortlist(bits[kept].tolist(), errors[kept].tolist(), recipes, orders), work
 
     def _all_subsets(self, histogram: np.ndarray, live: np.ndarray, n_live: np.ndarray) -> _Batch:
         """Each way to divide the live values, once: the side that lacks the last of them."""
@@ -116,14 +121,20 @@ class SplitFinder:
         bits = self.subset_prices[n_live[column[which]], self.subset_size[which]]
         return _Batch(column[which], sums[which, :-1], bits, which)
 
-    def _thresholds(self, histogram: np.ndarray, total: np.ndarray, n_live: np.ndarray) -> _Batch:
+    def _thresholds(
+        self, histogram: np.ndarray, total: np.ndarray, n_live: np.ndarray, orders: list[np.ndarray]
+    ) -> _Batch:
         """A cut after each occupied bin of an ordered or numeric column, at the cheapest price in that gap."""
         occupied = np.flatnonzero(self.in_order[self.column_of] & histogram.any(axis=1))
+        orders.append(occupied.astype(np.int32))
+        if not len(occupied):
+            return _Batch(occupied, histogram[:0], np.zeros(0), occupied)
         column = self.column_of[occupied]
         earlier_columns = (np.cumsum(self.in_order) - 1)[column]
         counts = np.cumsum(histogram[occupied], axis=0) - earlier_columns[:, None] * total
         place_bits = np.where(self.numeric, 0, np.log2(np.maximum(n_live - 1, 1)))  # for a cut in an ordered list
-        return _Batch(column, counts, np.minimum.reduceat(self.cut_bits, occupied) + place_bits[column], occupied)
+        bits = np.minimum.reduceat(self.cut_bits, occupied) + place_bits[column]
+        return _Batch(column, counts, bits, np.arange(len(occupied)))
 
     def _runs(
         self, histogram: np.ndarray, total: np.ndarray, n_live: np.ndarray, orders: list[np.ndarray]
@@ -141,27 +152,26 @@ class SplitFinder:
             surplus = hits - np.outer(total[common] / total.sum(), n)
             order = np.argsort(np.concatenate((hits / n, surplus)), kind="stable")
             order = np.concatenate((order, order[:, ::-1]))
-            orders.append(values[order])
+            orders.append(values[order].astype(np.int32))
             counts = np.cumsum(table[order], axis=1).reshape(-1, self.classes)
             bits = np.tile(subset_bits(int(n_live[j]))[1 : len(values) + 1], len(order))
             fingerprints = counts @ np.sqrt(np.arange(2, self.classes + 2) + 0.1) + bits.clip(max=1e6)
             _, distinct = np.unique(fingerprints, return_index=True)
             yield _Batch(np.full(len(distinct), j), counts[distinct], bits[distinct], distinct)
 
-    def _first_bins(
-        self, column: int, kind: int, handle: int, histogram: np.ndarray, orders: list[np.ndarray]
-    ) -> np.ndarray:
-        start, end = self.starts[column : column + 2]
+    def split(self, shortlist: Shortlist, s: int) -> Split:
+        column, kind, handle = shortlist.recipes[s, :3].tolist()
+        start, end = self.starts[column], self.starts[column + 1]
         first = np.zeros(end - start, dtype=bool)
         if kind == 0:
             first[self.subsets.indices[self.subsets.indptr[handle] : self.subsets.indptr[handle + 1]] - start] = True
         elif kind == 1:
-            gap = 1 + histogram[handle + 1 : end].any(axis=1).argmax()
-            first[: handle - start + self.cut_bits[handle : handle + gap].argmin() + 1] = True
+            low, high = shortlist.orders[0][handle : handle + 2].tolist()
+            first[: low - start + self.cut_bits[low:high].argmin() + 1] = True
         else:
-            row, last = divmod(handle, orders[kind - 2].shape[1])
-            first[orders[kind - 2][row, : last + 1]] = True
-        return first
+            row, last = divmod(handle, shortlist.orders[kind - 1].shape[1])
+            first[shortlist.orders[kind - 1][row, : last + 1]] = True
+        return Split(column, first, shortlist.recipes[s, 3:])
 
     def as_node(self, split: Split, live: np.ndarray) -> tuple[ValueSplit | ThresholdSplit, bool]:
         """The split as the subset code spells it, and whether that swaps its children."""

@@ -19,7 +19,8 @@ _FOLD = re.compile(
 )
 _SOURCE = re.compile(f"(?!subject( name)?$)({PERSON})( ({SERIAL}))?")  # in a benchmark, a subject is a topic
 _EXAMPLE = re.compile(
-    r"(.* )?(question|prompt|problem|query|item|example|patient|image|url|file ?(name)?)( (text|path|no|number))?|input|doc"
+    r"(.* )?(question|prompt|problem|query|item|example|patient|image|url|file ?(name)?)"
+    r"( (text|path|no|number))?|input|doc"
 )
 _NO_EXAMPLE = re.compile(  # a class, an answer, a count or a setting, which honest rows share
     rf"\b({KIND}|target|gold|truth|true|pred\w*|answer|choice|option|output|generated|tokens?|usage|len|intent|domain"

@@ -19,11 +19,15 @@ check_python = @$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.versio
 
 NOTEBOOKS := $(sort $(wildcard notebooks/[0-9][0-9]_*.ipynb))
 STAMPS := $(NOTEBOOKS:notebooks/%.ipynb=build/stamps/%)
-PAPER := $(filter $(addprefix build/stamps/,01% 02% 03% 04% 05% 06%),$(STAMPS))
+chapters = $(foreach number,$(1),$(filter build/stamps/$(number)%,$(STAMPS)))
 # The slowest start first, so that neither core is left idle at the end.
-slowest = $(foreach number,08 10 13 09 15 05 04,$(filter build/stamps/$(number)%,$(1))) $(1)
-run_chapters = @$(MAKE) --no-print-directory --silent --jobs $(JOBS) CHAPTERS='$(1)' $(call slowest,$(1))
+ALL_BUT_SCORECARD := chapters-8-and-13 $(call chapters,10 15 05 09 04 16) $(filter-out $(call chapters,06 08 13),$(STAMPS))
+PAPER := $(call chapters,05 04 02 01 03 06)
 JOBS ?= 2
+RUN := --no-print-directory --silent --jobs $(JOBS)
+# Chapters that run side by side share the cores. More workers or threads than cores would only slow them.
+build/stamps/%: export LOKY_MAX_CPU_COUNT = $(shell echo $$(( ($$(getconf _NPROCESSORS_ONLN) + $(JOBS) - 1) / $(JOBS) )))
+build/stamps/%: export OMP_NUM_THREADS := 1
 SOURCES := $(shell find src -name '*.py') $(wildcard data/*.* data/published/*.csv)
 # A stamp depends on the files that its last run wrote, so a deleted figure is remade.
 -include $(wildcard build/stamps/*.d)
@@ -32,17 +36,18 @@ SOURCES := $(shell find src -name '*.py') $(wildcard data/*.* data/published/*.c
 ifndef CHAPTERS
 .NOTPARALLEL:
 endif
-.PHONY: help paper figures test test-all test-minimum lint lab check book coursework bench clean
+.PHONY: help paper figures test test-all test-minimum lint lab check book coursework bench clean chapters-8-and-13
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /|/' | awk -F'|' '{printf "  make %-13s %s\n", $$1, $$2}'
 
 paper: $(ENV) ## Redraw the paper's 13 figures and its scorecard through papermill, and say how they agree
-	$(call run_chapters,$(PAPER))
+	@$(MAKE) $(RUN) CHAPTERS='$(PAPER)' $(PAPER)
 	@$(BIN)/python scripts/gallery.py
 
 figures: $(ENV) ## The same for every chapter that has changed, and rewrite the results from their tables
-	$(call run_chapters,$(STAMPS))
+	@$(MAKE) $(RUN) CHAPTERS='$(STAMPS)' $(ALL_BUT_SCORECARD)
+	@$(MAKE) $(RUN) CHAPTERS='$(STAMPS)' $(call chapters,06)
 	@$(BIN)/python scripts/results.py
 	@$(BIN)/python scripts/gallery.py
 
@@ -112,5 +117,7 @@ build/stamps/%: notebooks/%.ipynb $(SOURCES) $(ENV)
 
 # The scorecard reads other chapters' tables. `make paper` takes those of chapters 8 and 9 as they stand.
 build/stamps/06_scorecard: $(filter $(addprefix build/stamps/,01% 04% 05% 08% 09%),$(CHAPTERS))
-# Chapter 13 takes its trees from chapter 8's table.
+# Chapter 13 takes its trees from chapter 8's table. They run as one job, or make would leave 13 until last.
 build/stamps/13_any_classifier: build/stamps/08_tighter_bounds
+chapters-8-and-13:
+	@$(MAKE) build/stamps/13_any_classifier

@@ -23,8 +23,10 @@ Grid = float | np.number | Sequence[float] | np.ndarray | None  # one setting, s
 
 def finite_numbers(table: pd.DataFrame, advice: str) -> Floats:
     """For a learner that measures distances between the rows as they come."""
+    if table.isna().any(axis=None):
+        raise ValueError(f"{advice} X has a missing value (NaN).")
     try:
-        return check_array(table.fillna(np.nan), dtype=float)
+        return check_array(table, dtype=float)
     except ValueError as fault:
         raise ValueError(f"{advice} {str(fault).splitlines()[0]}") from None
 

@@ -51,6 +51,7 @@ if __name__ == "__main__":
             f"--ServerApp.root_dir={ROOT}",
             f"--ServerApp.contents_manager_class=__main__.{ReadOnlyOriginals.__name__}",
             f"--FileContentsManager.preferred_dir={COPIES}",
+            f"--LabApp.app_settings_dir={ROOT / 'scripts/lab-settings'}",  # the manual opens typeset
             "--ServerApp.log_level=WARN",  # or the log buries the advice above
             *sys.argv[1:],
         ]

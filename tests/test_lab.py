@@ -152,3 +152,10 @@ def test_links_reach_their_sections_and_the_manual_opens_the_originals_read_only
     follow("source-map.md")
     follow("01_model.ipynb")
     assert read_only()
+
+
+@pytest.mark.extended
+def test_the_manual_opens_typeset(lab, browser):
+    lab("docs/start.md")
+    heading = browser.wait_for("return document.querySelector('.jp-MarkdownViewer h1')?.textContent")
+    assert heading.startswith("The first ten minutes")
